@@ -1,0 +1,24 @@
+//! The largest inputs that tepui accepts. `docs/guarantees.md` lists them for users.
+
+/// One recipe, toolchain or settings file.
+pub const RECIPE_BYTES: u64 = 64 << 20;
+/// Files in one recipe.
+pub const RECIPE_FILES: usize = 10_000;
+/// Tables and `add` entries that `each` may produce in one recipe.
+pub const EXPANSIONS: usize = 1_000_000;
+/// The text of one expression.
+pub const EXPRESSION_BYTES: usize = 4096;
+/// Steps that one expression may take.
+pub const EXPRESSION_STEPS: u64 = 100_000;
+/// The value of one expression, in bytes of text plus items.
+pub const VALUE_SIZE: usize = 4 << 20;
+/// The values of all expressions in one recipe.
+pub const RECIPE_VALUE_SIZE: usize = 512 << 20;
+/// One download, and what one archive unpacks to.
+pub const UNPACKED_BYTES: u64 = 8 << 30;
+/// Entries in one archive.
+pub const UNPACKED_ENTRIES: usize = 1_000_000;
+/// One embedded file.
+pub const EMBED_BYTES: u64 = 1 << 30;
+/// What is kept of one action's messages.
+pub const LOG_BYTES: usize = 16 << 20;

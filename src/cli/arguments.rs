@@ -1,0 +1,181 @@
+//! The command line.
+
+use crate::session::{Request, parse_cache_limit};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::ffi::OsString;
+
+/// A fast, never stale build tool for graphics drivers.
+#[derive(Parser)]
+#[command(name = "tepui", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Build targets, or the objects of source files
+    Build {
+        /// Default: the recipe's default targets
+        targets: Vec<String>,
+    },
+    /// Build and run tests
+    Test {
+        /// Names or patterns. Default: all tests
+        names: Vec<String>,
+        /// Run only the tests in this suite; may be repeated
+        #[arg(long, value_name = "SUITE")]
+        suite: Vec<String>,
+        /// List the tests instead of running them
+        #[arg(long)]
+        list: bool,
+    },
+    /// Build an executable and run it
+    Run {
+        target: String,
+        /// Arguments for the executable
+        #[arg(last = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Say why a target or file would be built now, or why it was last time
+    Why {
+        #[arg(value_name = "TARGET|FILE")]
+        target: String,
+    },
+    /// Download and unpack the recipe's pinned sources
+    Fetch,
+    /// List the recipe's targets, tests and options
+    List,
+    /// Remove what tepui created in the build folder
+    Clean,
+    /// Turn a file into an object that defines one array, and a header that declares it
+    Embed(Embed),
+    /// Look after the cache
+    #[command(subcommand)]
+    Cache(Cache),
+}
+
+#[derive(Subcommand)]
+pub enum Cache {
+    /// Show what the cache holds
+    Stats,
+    /// Remove the least recently used entries until the cache is within its limit
+    Gc,
+    /// Read everything, and drop what is corrupt
+    Verify,
+}
+
+#[derive(Args)]
+pub struct Embed {
+    pub file: String,
+    /// The object to write. Default: the symbol and `.o`
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<String>,
+    /// The header to write. Default: the object's name with `.h`
+    #[arg(long, value_name = "FILE")]
+    pub header: Option<String>,
+    /// The array's name. Default: made from the file's name
+    #[arg(long, value_name = "NAME")]
+    pub symbol: Option<String>,
+    #[arg(long, value_enum, default_value = "none")]
+    pub compress: Compression,
+    /// Default: `spirv` if the file's name ends in `.spv`
+    #[arg(long, value_enum)]
+    pub validate: Option<Validation>,
+    /// Any ELF object for the machine to embed for. Default: this machine
+    #[arg(long, value_name = "OBJECT")]
+    pub like: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Compression {
+    None,
+    Zstd,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Validation {
+    None,
+    Spirv,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// Look for the recipe from DIR upward
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    start: Option<String>,
+    /// The build folder. Default: build/<toolchain>-<profile> beside the recipe
+    #[arg(short = 'B', global = true, value_name = "DIR")]
+    build_folder: Option<String>,
+    /// Set an option of the recipe
+    #[arg(short = 'D', global = true, value_name = "NAME=VALUE", value_parser = pair)]
+    options: Vec<(String, String)>,
+    /// debug (the default), debugoptimized, release, minsize, or one of the recipe's
+    #[arg(long, global = true)]
+    profile: Option<String>,
+    /// native (the default), gcc, clang, or a file
+    #[arg(long, global = true)]
+    toolchain: Option<String>,
+    /// Use a checkout in place of a pinned source
+    #[arg(long = "source", global = true, value_name = "NAME=DIR", value_parser = pair)]
+    sources: Vec<(String, String)>,
+    /// Run at most N actions at once. Default: one for each core
+    #[arg(short, long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    jobs: Option<u16>,
+    /// After a failure, build what does not depend on it
+    #[arg(short, long, global = true)]
+    keep_going: bool,
+    /// Show what is out of date and why, and build nothing
+    #[arg(short = 'n', long, global = true)]
+    dry_run: bool,
+    /// Show each command, and the output of tests that pass
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+    /// The cache's folder. Default: tepui in the user's cache folder
+    #[arg(long, global = true, env = "TEPUI_CACHE", value_name = "DIR", value_parser = |folder: &str| Ok::<_, String>(folder.to_owned()))]
+    cache: Option<String>,
+    /// The size to keep the cache under. Default: 10G
+    #[arg(long, global = true, env = "TEPUI_CACHE_LIMIT", value_name = "SIZE", value_parser = parse_cache_limit)]
+    cache_limit: Option<u64>,
+    /// Neither read nor write cached results
+    #[arg(long, global = true)]
+    no_cache: bool,
+    /// Make one ordinary compiler call per file, without precompiled headers
+    #[arg(long, global = true)]
+    plain: bool,
+    /// Download nothing
+    #[arg(long, global = true)]
+    offline: bool,
+    /// Print events as JSON lines on stdout
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl From<Common> for Request {
+    fn from(common: Common) -> Self {
+        Self {
+            start: common.start,
+            build_folder: common.build_folder,
+            options: common.options,
+            profile: common.profile,
+            toolchain: common.toolchain,
+            sources: common.sources,
+            jobs: common.jobs.map(usize::from),
+            cache: common.cache.filter(|folder| !folder.is_empty()),
+            cache_limit: common.cache_limit,
+            no_cache: common.no_cache,
+            plain: common.plain,
+            offline: common.offline,
+            keep_going: common.keep_going,
+            dry_run: common.dry_run,
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The `tepui` command: arguments in, events rendered out.
+
+mod arguments;
+mod embed;
+mod report;
+mod tables;
+
+use crate::base::{Error, ErrorKind, Result, path, text};
+use crate::events::{Event, Summary};
+use crate::model::Linkage;
+use crate::session::{Goal, Request, Session};
+use crate::sys::{Jobs, process};
+use arguments::{Arguments, Cache, Command};
+use clap::Parser;
+use report::Reporter;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use std::process::ExitCode;
+use std::time::Duration;
+
+const FAILED: u8 = 1;
+const INVALID: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+pub fn main() -> ExitCode {
+    Jobs::inherited();
+    let Arguments { command, common } = Arguments::parse();
+    let builds = matches!(
+        command,
+        Command::Build { .. } | Command::Test { list: false, .. } | Command::Run { .. }
+    );
+    // A program that is run keeps stdout to itself.
+    let reporter =
+        Reporter::new(common.json, common.verbose, matches!(command, Command::Run { .. }));
+    let status = dispatch(command, common.into(), &reporter).unwrap_or_else(|error| {
+        reporter.report(&Event::Error { error: &error });
+        if builds {
+            reporter.report_abandoned();
+        }
+        match error.kind() {
+            ErrorKind::Failed => FAILED,
+            ErrorKind::Invalid => INVALID,
+            ErrorKind::Interrupted => INTERRUPTED,
+        }
+    });
+    ExitCode::from(status)
+}
+
+/// Actions are in process groups of their own, so a signal reaches them only through tepui.
+fn forward_signals() {
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) else {
+        return;
+    };
+    std::thread::spawn(move || {
+        signals.forever().next();
+        process::interrupt();
+        // Time to save what was done. Whatever takes longer is safe to cut short.
+        std::thread::sleep(Duration::from_millis(800));
+        std::process::exit(INTERRUPTED.into());
+    });
+}
+
+fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u8> {
+    if let Command::Embed(arguments) = &command {
+        return embed::run(arguments).map(|()| 0);
+    }
+    forward_signals();
+    let dry_run = request.dry_run;
+    let listener = |event: &Event| reporter.report(event);
+    let session = Session::new(request, &listener)?;
+    let build = |goal: Goal| {
+        let summary = session.build(&goal)?;
+        reporter.report(&Event::Summary(&summary));
+        Ok::<_, Error>(status(&summary))
+    };
+    match command {
+        Command::Build { targets } => return build(Goal::Build(targets)),
+        Command::Test { names, suite: suites, list: false } => {
+            return build(Goal::Test { names, suites });
+        }
+        Command::Test { names, suite: suites, list: true } => {
+            let tests = session.list(Some(&Goal::Test { names, suites }))?.targets;
+            reporter.answer(&tests, || tables::tests(&tests));
+        }
+        Command::Run { target, arguments } => {
+            let status = build(Goal::Program(target.clone()))?;
+            if status != 0 || dry_run {
+                return Ok(status);
+            }
+            let program = path::join(&session.build_folder()?, &Linkage::Executable.file(&target));
+            return Err(process::become_program(&program, &arguments));
+        }
+        Command::Why { target } => {
+            let explanations = session.why(&target)?;
+            reporter.answer(&explanations, || tables::explanations(&target, &explanations));
+        }
+        Command::List => {
+            let listing = session.list(None)?;
+            reporter.answer(&listing, || tables::listing(&listing));
+        }
+        Command::Fetch => {
+            let sources = session.fetch()?;
+            let by_name: std::collections::BTreeMap<_, _> = sources.iter().cloned().collect();
+            reporter.answer(&by_name, || {
+                tables::columns(
+                    sources.iter().map(|(name, folder)| vec![name.clone(), folder.clone()]),
+                )
+            });
+        }
+        Command::Clean if dry_run => {
+            return Err(
+                Error::invalid("`clean` has no dry run").hint("it removes only what tepui created")
+            );
+        }
+        Command::Clean => {
+            let removed = session.clean()?;
+            reporter.answer(&serde_json::json!({ "removed": removed }), || {
+                format!("removed {}\n", text::count(removed, "file"))
+            });
+        }
+        Command::Cache(command) => cache(&command, &session, reporter)?,
+        Command::Embed(_) => unreachable!("it needs no session"),
+    }
+    Ok(0)
+}
+
+fn cache(command: &Cache, session: &Session, reporter: &Reporter) -> Result<()> {
+    let store = session.store();
+    match command {
+        Cache::Stats => {
+            let stats = store.stats();
+            reporter.answer(&stats, || tables::stats(store.root(), &stats));
+        }
+        Cache::Gc => {
+            let collected = store.collect(store.limit())?;
+            reporter.answer(&collected, || {
+                format!(
+                    "freed {}; the cache holds {}\n",
+                    text::size(collected.freed),
+                    text::size(collected.bytes)
+                )
+            });
+        }
+        Cache::Verify => {
+            let verified = store.verify()?;
+            let checked = text::count(verified.checked, "file");
+            reporter.answer(&verified, || {
+                format!(
+                    "checked {checked}; dropped {} as corrupt or incomplete\n",
+                    verified.dropped
+                )
+            });
+        }
+    }
+    Ok(())
+}
+
+fn status(summary: &Summary) -> u8 {
+    match summary {
+        Summary { invalid: true, .. } => INVALID,
+        Summary { failed: 0, .. } => 0,
+        _ => FAILED,
+    }
+}

@@ -1,0 +1,241 @@
+//! Decides whether an earlier result stands: first this build folder's, then the cache's.
+
+use super::Executor;
+use crate::base::{Digest, Result, Roots, Set, path};
+use crate::facts::{Answer, Ask, Group, Outcome, Reason, Record, Signature, State};
+use crate::graph::{Action, Graph, Verb};
+use crate::store::{Entry, Store};
+use crate::sys::fs::{self, Draft};
+use std::sync::Arc;
+
+pub enum Verdict {
+    Fresh,
+    Restored(Arc<Record>),
+    Stale(Pending),
+}
+
+/// What a run needs from the check before it.
+pub struct Pending {
+    pub signature: Signature,
+    /// `None` if the result is for this build folder only.
+    pub key: Option<Digest>,
+    pub reason: Reason,
+}
+
+impl Executor<'_> {
+    /// `header` is a precompiled header that belongs in the key.
+    pub(super) fn check(
+        &self,
+        graph: &Graph,
+        action: &Action,
+        header: Option<Digest>,
+        restore: bool,
+    ) -> Verdict {
+        let signature = Signature::of(action, header, &self.disk.roots);
+        if action.verb == Verb::Test
+            || action.command().is_some_and(Signature::is_tuned_to_processor)
+        {
+            self.unsettle();
+        }
+        if action.verb == Verb::Test {
+            return Verdict::Stale(Pending { signature, key: None, reason: Reason::NeverRan });
+        }
+        let mut reason = match self.state.get(&action.name) {
+            None => None,
+            Some(record) => match self.objection(graph, action, &record, &signature) {
+                None => return Verdict::Fresh,
+                reason => reason,
+            },
+        };
+        let inputs: Vec<Answer> =
+            action.inputs.iter().map(|input| self.disk.ask(Ask::Content, input)).collect();
+        let key = Digest::of_value(&(signature.digest(), inputs));
+        let mut nearest = None;
+        for (store, entry) in self
+            .store
+            .into_iter()
+            .flat_map(|store| store.entries(key).into_iter().map(move |entry| (store, entry)))
+        {
+            match self.groups_that_hold(store, graph, action, &entry) {
+                Ok(groups)
+                    if restore && self.restore(store, action, &entry.outcome).unwrap_or(false) =>
+                {
+                    store.touch(key);
+                    let reason = reason.unwrap_or(Reason::NeverRan);
+                    let record = Arc::new(Record {
+                        signature,
+                        groups,
+                        doubt: None,
+                        outcome: entry.outcome,
+                        reason,
+                        from_cache: true,
+                        build: self.state.build,
+                    });
+                    self.state.insert(action.name.clone(), record.clone());
+                    return Verdict::Restored(record);
+                }
+                Ok(_) if restore => nearest = Some(Reason::NotCached),
+                Ok(_) => reason = reason.or(Some(Reason::NeverRan)),
+                Err(difference) => nearest = nearest.or(difference),
+            }
+        }
+        let reason = reason.or(nearest).or_else(|| self.against_history(action, &signature));
+        Verdict::Stale(Pending {
+            signature,
+            key: Some(key),
+            reason: reason.unwrap_or(Reason::NeverRan),
+        })
+    }
+
+    /// Why the action would run even if all that it waits for came out unchanged.
+    pub(super) fn explain(&self, action: &Action) -> Option<Reason> {
+        let Some(record) = self.state.get(&action.name) else { return Some(Reason::NeverRan) };
+        Reason::against(&record, &Signature::of(action, None, &self.disk.roots), self.disk)
+    }
+
+    /// Why `record` does not stand.
+    pub(super) fn objection(
+        &self,
+        graph: &Graph,
+        action: &Action,
+        record: &Record,
+        signature: &Signature,
+    ) -> Option<Reason> {
+        let altered = || {
+            record.outcome.outputs.iter().find_map(|output| {
+                let now = self.disk.ask(Ask::Content, &output.path);
+                (now != output.answer()).then(|| Reason::Output {
+                    path: output.path.clone(),
+                    missing: now == Answer::Missing,
+                })
+            })
+        };
+        // A file put into a generator's folder by hand could be included.
+        let intruder = || {
+            let folder = action.folder.as_ref()?;
+            let stray = self
+                .files_in(folder)
+                .into_iter()
+                .find(|file| record.outcome.outputs.iter().all(|output| output.path != *file))?;
+            Some(Reason::Output { path: stray, missing: false })
+        };
+        Reason::against(record, signature, self.disk)
+            .or_else(|| self.unused_output(graph, action, &record.groups).map(Reason::Unused))
+            .or_else(altered)
+            .or_else(intruder)
+    }
+
+    /// All files below a folder of the build, seen through the disk so that the seal covers them.
+    pub(super) fn files_in(&self, folder: &str) -> Vec<String> {
+        let expand =
+            |(name, kind): (String, path::EntryKind)| match (path::join(folder, &name), kind) {
+                (inner, path::EntryKind::Folder) => self.files_in(&inner),
+                (file, _) => vec![file],
+            };
+        self.disk.list(folder).into_iter().flat_map(expand).collect()
+    }
+
+    /// An output that the action looked at, although it does not wait for whatever makes it.
+    pub(super) fn unused_output(
+        &self,
+        graph: &Graph,
+        action: &Action,
+        groups: &[Arc<Group>],
+    ) -> Option<String> {
+        let facts = groups.iter().filter(|group| group.built).flat_map(|group| group.facts());
+        unused_among(graph, action, facts.map(|(id, _)| self.disk.query(id).subject).collect())
+    }
+
+    fn groups_that_hold(
+        &self,
+        store: &Store,
+        graph: &Graph,
+        action: &Action,
+        entry: &Entry,
+    ) -> Result<Vec<Arc<Group>>, Option<Reason>> {
+        let mut groups = Vec::with_capacity(entry.groups.len());
+        for &digest in &entry.groups {
+            let group =
+                self.disk.group(digest, || store.blob(digest)).ok_or(Some(Reason::NotCached))?;
+            if let Some(difference) = Reason::in_group(&group, self.disk) {
+                return Err(Some(difference));
+            }
+            groups.push(group);
+        }
+        self.unused_output(graph, action, &groups)
+            .map_or(Ok(groups), |path| Err(Some(Reason::Unused(path))))
+    }
+
+    /// Returns whether every output was in the store.
+    fn restore(&self, store: &Store, action: &Action, outcome: &Outcome) -> Result<bool> {
+        let roots = &self.disk.roots;
+        let is_its_own =
+            |file: &str| path::stays_inside(file) && (action.owns(file) || Action::may_leave(file));
+        if !outcome.outputs.iter().all(|output| is_its_own(&output.path)) {
+            return Ok(false);
+        }
+        self.clear_outputs(action)?;
+        for output in &outcome.outputs {
+            if !store.restore(
+                output.digest,
+                Draft::new(
+                    &roots.real(&output.path),
+                    &roots.real(Roots::SCRATCH),
+                    output.executable,
+                )?,
+            ) {
+                return Ok(false);
+            }
+        }
+        self.publish(action, outcome);
+        Ok(true)
+    }
+
+    /// Removes what the action left last time, so that nothing old can pass for new.
+    pub(super) fn clear_outputs(&self, action: &Action) -> Result<()> {
+        let roots = &self.disk.roots;
+        action.folder.iter().try_for_each(|folder| fs::remove_tree(&roots.real(folder)))?;
+        let record = self.state.get(&action.name);
+        let left = record
+            .iter()
+            .flat_map(|record| &record.outcome.outputs)
+            .map(|output| output.path.as_str());
+        for file in left.chain(action.outputs.iter().map(|output| &**output)) {
+            fs::remove_file(&roots.real(file))?;
+            self.disk.publish(file, Answer::Missing);
+        }
+        Ok(())
+    }
+
+    pub(super) fn publish(&self, action: &Action, outcome: &Outcome) {
+        if let Some(folder) = &action.folder {
+            self.files_in(folder);
+        }
+        outcome.outputs.iter().for_each(|output| self.disk.publish(&output.path, output.answer()));
+    }
+
+    /// A new build folder has no record to compare with, but the cache has another folder's.
+    fn against_history(&self, action: &Action, signature: &Signature) -> Option<Reason> {
+        let load = || {
+            self.store
+                .and_then(|store| State::decode(&store.history(self.history_id)?, self.disk, false))
+        };
+        let record = self.history.get_or_init(|| load().unwrap_or_default()).get(&action.name)?;
+        Some(Reason::against(&record, signature, self.disk).unwrap_or(Reason::NotCached))
+    }
+}
+
+/// One of `paths` whose maker the action does not wait for, however indirectly.
+pub(super) fn unused_among(graph: &Graph, action: &Action, paths: Vec<String>) -> Option<String> {
+    let mut made: Vec<_> =
+        paths.into_iter().filter_map(|path| Some((graph.producer(&path)?, path))).collect();
+    // Most are made by what it waits for directly, so the search rarely goes far.
+    let mut level: Set<_> = action.after.iter().copied().collect();
+    let mut seen = level.clone();
+    while !made.is_empty() && !level.is_empty() {
+        made.retain(|(producer, _)| !level.contains(producer));
+        let earlier = level.iter().filter(|_| !made.is_empty()).flat_map(|&id| &graph[id].after);
+        level = earlier.copied().filter(|&id| seen.insert(id)).collect();
+    }
+    made.into_iter().next().map(|(_, path)| path)
+}

@@ -1,0 +1,312 @@
+//! Runs one action under observation, and keeps its result where that is safe.
+//!
+//! Outputs are removed before a run and after a failed one, and nothing is recorded until the
+//! run has succeeded. So half an output is never taken for a whole one, whenever tepui is killed.
+
+use super::Executor;
+use super::check::{Pending, unused_among};
+use super::headers::Boost;
+use crate::base::{Digest, Error, Result, Roots, limits, path};
+use crate::builtin;
+use crate::facts::{Evidence, Outcome, Output, Record, Recorder};
+use crate::graph::{Action, Command, Graph, Style, Verb, Work};
+use crate::store::{Entry, Store};
+use crate::sys::process::{self, Exit};
+use crate::sys::{Stamp, fs};
+use std::sync::Arc;
+use std::time::Instant;
+
+const SIGKILL: i32 = 9;
+/// How compiler drivers report that the kernel killed a child, or that it got no memory.
+const STARVED: [&str; 6] = [
+    "Killed signal terminated",
+    "terminated with signal 9",
+    "command: Killed",
+    "memory exhausted",
+    "out of memory",
+    "Cannot allocate memory",
+];
+/// A probe that fails with one of these has not answered its question.
+const MISHAPS: [&str; 5] = [
+    "No space left on device",
+    "Disk quota exceeded",
+    "Resource temporarily unavailable",
+    "Too many open files",
+    "signal terminated",
+];
+
+pub struct Failure {
+    pub error: Error,
+    pub log: String,
+    pub millis: u64,
+    pub out_of_memory: bool,
+    /// The paths in the build folder that it read or missed.
+    looked_for: Vec<String>,
+}
+
+impl Failure {
+    /// Whether the machine failed, and not the code.
+    pub fn is_mishap(&self) -> bool {
+        self.out_of_memory || MISHAPS.iter().any(|phrase| self.log.contains(phrase))
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, log: String::new(), millis: 0, out_of_memory: false, looked_for: Vec::new() }
+    }
+}
+
+/// One try at an action.
+pub(super) struct Attempt {
+    pub outcome: Outcome,
+    pub evidence: Evidence,
+    /// Whether the result would differ in another build folder or at another time.
+    pub local: bool,
+}
+
+impl Executor<'_> {
+    pub(super) fn run(
+        &self,
+        graph: &Graph,
+        action: &Action,
+        pending: &Pending,
+        boost: Option<Boost>,
+    ) -> Result<Arc<Record>, Failure> {
+        self.announce(action);
+        let attempt =
+            boost.map_or_else(|| self.attempt(action, &[]), |boost| boost.compile(self, action));
+        // It may have failed for want of a file that it did not wait for.
+        let attempt = attempt.map_err(|failure| {
+            match unused_among(graph, action, failure.looked_for.clone()) {
+                Some(file) => Failure { error: self.missing_use(graph, action, &file), ..failure },
+                None => failure,
+            }
+        });
+        let kept = attempt.and_then(|attempt| Ok(self.keep(graph, action, pending, attempt)?));
+        kept.inspect_err(|_| _ = self.clear_outputs(action))
+    }
+
+    /// Records the result in the build folder, and in the cache if it holds elsewhere too.
+    pub(super) fn keep(
+        &self,
+        graph: &Graph,
+        action: &Action,
+        pending: &Pending,
+        attempt: Attempt,
+    ) -> Result<Arc<Record>> {
+        let Attempt { outcome, evidence: Evidence { groups, doubt }, local } = attempt;
+        if let Some(file) = self.unused_output(graph, action, &groups) {
+            return Err(self.missing_use(graph, action, &file));
+        }
+        if doubt.is_some() {
+            self.unsettle();
+            if !process::can_observe() {
+                self.warn(
+                    "observe",
+                    "this system forbids observing processes, so commands run every time",
+                );
+            }
+        }
+        self.publish(action, &outcome);
+        let (signature, reason) = (pending.signature.clone(), pending.reason.clone());
+        let record = Arc::new(Record {
+            signature,
+            groups,
+            doubt,
+            outcome,
+            reason,
+            from_cache: false,
+            build: self.state.build,
+        });
+        if let Some(key) = pending.key.filter(|_| record.doubt.is_none() && !local) {
+            self.try_store(|store| self.save(store, key, &record));
+        }
+        self.state.insert(action.name.clone(), record.clone());
+        Ok(record)
+    }
+
+    fn missing_use(&self, graph: &Graph, action: &Action, file: &str) -> Error {
+        let maker = &graph[graph.producer(file).expect("it is an output")];
+        let error = action.origin.error(format!(
+            "`{}` reads `{file}` without using the target that makes it",
+            self.subject(action)
+        ));
+        error.hint(format!("add `\"{}\"` to `uses`", maker.target()))
+    }
+
+    fn save(&self, store: &Store, key: Digest, record: &Record) -> Result<()> {
+        for output in &record.outcome.outputs {
+            store.put_file(output.digest, &self.disk.roots.real(&output.path))?;
+        }
+        for group in &record.groups {
+            store.put_blob(group.digest, || self.disk.encode_group(group))?;
+        }
+        store.put_entry(
+            key,
+            Entry {
+                groups: record.groups.iter().map(|group| group.digest).collect(),
+                outcome: record.outcome.clone(),
+            },
+        )
+    }
+
+    /// `extra` are flags that are in no key.
+    pub(super) fn attempt(&self, action: &Action, extra: &[String]) -> Result<Attempt, Failure> {
+        let roots = &self.disk.roots;
+        self.clear_outputs(action)?;
+        for output in &action.outputs {
+            fs::create_folder(path::parent(&roots.real(output)))?;
+        }
+        let mut recorder = Recorder::new(self.disk, action);
+        let mut outcome = match action.command() {
+            Some(command) => self.run_command(action, command, extra, &mut recorder)?,
+            None => {
+                let started = Instant::now();
+                self.run_builtin(action).map_err(|error| error.at(&action.origin))?;
+                Outcome {
+                    success: true,
+                    millis: started.elapsed().as_millis() as u64,
+                    ..Outcome::default()
+                }
+            }
+        };
+
+        let mut files: Vec<String> =
+            action.outputs.iter().map(|output| output.to_string()).collect();
+        if let Some(missing) =
+            files.iter().find(|file| outcome.success && !fs::is_file(&roots.real(file)))
+        {
+            let message = format!(
+                "{} `{}` did not write `{missing}`",
+                action.verb.name(),
+                self.subject(action)
+            );
+            let hint = if action.verb == Verb::Generate {
+                "a generator writes its `outputs` into `${out}`"
+            } else {
+                "check its flags"
+            };
+            return Err(Failure {
+                log: outcome.log,
+                ..Error::failed(message).at(&action.origin).hint(hint).into()
+            });
+        }
+        let left = action
+            .folder
+            .iter()
+            .flat_map(|folder| fs::files_below(&roots.real(folder)))
+            .map(|file| roots.portable(&file));
+        files.extend(left.chain(recorder.side_outputs().cloned()));
+        files.sort_unstable();
+        files.dedup();
+        let mut located = roots.are_named_in(outcome.stdout.as_bytes());
+        let mut local = action.verb == Verb::Compile && recorder.used_clock();
+        for file in files {
+            let real = roots.real(&file);
+            // The store keeps only files.
+            local |= fs::link_target(&real).is_some();
+            if fs::is_file(&real) {
+                // What a built-in action writes comes from its inputs and its signature alone.
+                let (digest, names_root) = self.inspect(&real, action.command().is_some())?;
+                located |= names_root;
+                outcome.outputs.push(Output {
+                    path: file,
+                    digest,
+                    executable: Stamp::of_file(&real).is_executable(),
+                });
+            }
+        }
+        Ok(Attempt { outcome, evidence: recorder.finish(located), local })
+    }
+
+    /// A file's digest and, if asked, whether it spells out where the checkout is.
+    fn inspect(&self, file: &str, search: bool) -> Result<(Digest, bool)> {
+        const LONGEST_PATH: usize = 4096;
+        let mut hasher = blake3::Hasher::new();
+        let (mut window, mut found) = (Vec::new(), false);
+        fs::read_in_pieces(file, |piece| {
+            hasher.update(piece);
+            if search && !found {
+                window.drain(..window.len().saturating_sub(LONGEST_PATH));
+                window.extend_from_slice(piece);
+                found = self.disk.roots.are_named_in(&window);
+            }
+            Ok(())
+        })?;
+        Ok((hasher.finalize().into(), found))
+    }
+
+    fn run_command(
+        &self,
+        action: &Action,
+        command: &Command,
+        extra: &[String],
+        recorder: &mut Recorder,
+    ) -> Result<Outcome, Failure> {
+        let (finished, millis) = self.spawn(action, command, extra, Some(recorder))?;
+        let log = self.disk.roots.portable_text(&finished.log);
+        let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| log.contains(phrase));
+        let is_tool = matches!(command.style, Style::Tool { .. });
+        let out_of_memory = [Exit::Signal(SIGKILL), Exit::Code(128 + SIGKILL)]
+            .contains(&finished.exit)
+            || is_tool && mentions(&STARVED);
+        let success = finished.exit == Exit::Code(0);
+        let is_answer = action.verb == Verb::Probe
+            && !out_of_memory
+            && !mentions(&MISHAPS)
+            && (!is_tool || matches!(finished.exit, Exit::Code(_)));
+        if success || is_answer {
+            return Ok(Outcome {
+                outputs: Vec::new(),
+                success,
+                log,
+                stdout: finished.stdout,
+                millis,
+                peak_memory: finished.peak_memory,
+            });
+        }
+        let mut error = Error::failed(format!(
+            "{} `{}` {}",
+            action.verb.name(),
+            self.subject(action),
+            finished.exit
+        ));
+        if action.verb == Verb::Generate {
+            error = error.at(&action.origin);
+            if mentions(&["Permission denied", "Errno 13"]) {
+                error = error.hint("a generator may write only into `${out}` and `$TMPDIR`, and needs `network = true` for the network");
+            }
+        }
+        Err(Failure { error, log, millis, out_of_memory, looked_for: recorder.built_paths() })
+    }
+
+    fn run_builtin(&self, action: &Action) -> Result<()> {
+        let roots = &self.disk.roots;
+        let real =
+            |files: &[Arc<str>]| files.iter().map(|file| roots.real(file)).collect::<Vec<_>>();
+        let (inputs, outputs, scratch) =
+            (real(&action.inputs), real(&action.outputs), roots.real(Roots::SCRATCH));
+        match &action.work {
+            Work::Archive => builtin::write_archive(&inputs, &outputs[0], &scratch),
+            Work::Embed(embed) => {
+                let embedded = builtin::embed(embed, &inputs[0], &inputs[1])?;
+                fs::write(&outputs[0], &scratch, embedded.header.as_bytes())?;
+                fs::write(&outputs[1], &scratch, &embedded.object)
+            }
+            Work::Config(config) => {
+                let read = |file: &'_ String| fs::read_input(file, limits::RECIPE_BYTES);
+                let template = inputs
+                    .first()
+                    .map(|file| read(file).map(|bytes| (file.as_str(), bytes)))
+                    .transpose()?;
+                fs::write(
+                    &outputs[0],
+                    &scratch,
+                    builtin::render_config(&config.values, template)?.as_bytes(),
+                )
+            }
+            Work::Nothing | Work::Command(_) => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! Answers queries about files, each at most once per build and from stamps where it can.
+
+use super::{Answer, Ask, Group, Query};
+use crate::base::path::{self, EntryKind};
+use crate::base::{Digest, Map, Result, Roots};
+use crate::sys::{Stamp, fs};
+use indexmap::IndexMap;
+use parking_lot::{Mutex, RwLock};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+pub(super) const LOADER_CACHE: &str = "/etc/ld.so.cache";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct QueryId(pub(super) u32);
+
+pub struct Disk {
+    pub roots: Roots,
+    pub(super) search_path: Vec<String>,
+    pub(super) table: RwLock<IndexMap<Query, Slot, rustc_hash::FxBuildHasher>>,
+    pub(super) groups: Mutex<Map<Digest, Arc<Group>>>,
+    libraries: OnceLock<Vec<String>>,
+    disturbed: AtomicBool,
+    learnt: AtomicBool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Slot {
+    /// The answer that goes with a stamp. It may come from an earlier build.
+    pub known: Option<(Stamp, Answer)>,
+    /// Whether this build has seen that stamp.
+    pub checked: bool,
+}
+
+/// The stamp of the real path `real` that changes whenever the answer to `ask` does.
+pub(super) fn stamp(ask: Ask, real: &str) -> Stamp {
+    match ask {
+        Ask::Content | Ask::Kind => Stamp::of_file(real),
+        Ask::Link => Stamp::of_link(real),
+        Ask::Entries => Stamp::of_folder(real),
+        Ask::Target => Stamp::of_folder(real).identity(),
+        Ask::Program | Ask::Library | Ask::Location => Stamp::Other,
+    }
+}
+
+impl Disk {
+    pub fn new(roots: Roots, search_path: Vec<String>) -> Self {
+        let (table, groups, libraries, disturbed, learnt) = Default::default();
+        Self { roots, search_path, table, groups, libraries, disturbed, learnt }
+    }
+
+    pub fn intern(&self, query: Query) -> QueryId {
+        if let Some(index) = self.table.read().get_index_of(&query) {
+            return QueryId(index as u32);
+        }
+        let mut table = self.table.write();
+        let entry = table.entry(query);
+        let id = QueryId(entry.index() as u32);
+        entry.or_default();
+        id
+    }
+
+    pub fn query(&self, id: QueryId) -> Query {
+        self.table.read().get_index(id.0 as usize).expect("ids come from this table").0.clone()
+    }
+
+    pub fn ask(&self, ask: Ask, subject: &str) -> Answer {
+        self.answer(self.intern(ask.about(subject)))
+    }
+
+    pub fn answer(&self, id: QueryId) -> Answer {
+        let slot = self.table.read()[id.0 as usize];
+        if let (true, Some((_, answer))) = (slot.checked, slot.known) {
+            return answer;
+        }
+        let query = self.query(id);
+        let stamp = self.stamp(&query);
+        let answer = self.answer_at(&query, stamp, slot);
+        // Whoever came first decides, so that one build sees one version of each file.
+        let slot = &mut self.table.write()[id.0 as usize];
+        if !slot.checked {
+            *slot = Slot { known: Some((stamp, answer)), checked: true };
+        }
+        slot.known.map_or(answer, |(_, first)| first)
+    }
+
+    /// A stamp that any later change will alter.
+    pub fn stamp(&self, query: &Query) -> Stamp {
+        let real = self.roots.real(&query.subject);
+        let take = || stamp(query.ask, &real);
+        // Nothing else writes in the locked build folder, and the build waits once, at its end.
+        if Roots::is_built(&query.subject) { take() } else { Stamp::settled(take) }
+    }
+
+    /// The answer that an action got when it saw `before`, unless that has changed since.
+    pub fn confirm(&self, query: Query, before: Stamp) -> Option<(QueryId, Answer)> {
+        let id = self.intern(query.clone());
+        let slot = self.table.read()[id.0 as usize];
+        let answer = self.answer_at(&query, before, slot);
+        let unchanged = stamp(query.ask, &self.roots.real(&query.subject)) == before;
+        let slot = &mut self.table.write()[id.0 as usize];
+        if !unchanged || slot.checked && slot.known.is_some_and(|(_, earlier)| earlier != answer) {
+            self.disturbed.store(true, Ordering::SeqCst);
+        }
+        unchanged.then(|| {
+            *slot = Slot { known: Some((before, answer)), checked: true };
+            (id, answer)
+        })
+    }
+
+    /// Notes what the build itself has just put at `path`, or that it has removed it.
+    pub fn publish(&self, path: &str, answer: Answer) {
+        let id = self.intern(Ask::Content.about(path));
+        let stamp = Stamp::of_file(&self.roots.real(path));
+        self.table.write()[id.0 as usize] = Slot { known: Some((stamp, answer)), checked: true };
+        self.learnt.store(true, Ordering::Relaxed);
+    }
+
+    /// Waits until any write to what this build wrote would change its stamp.
+    pub fn settle(&self) {
+        let table = self.table.read();
+        let built =
+            table.iter().filter(|(query, slot)| slot.checked && Roots::is_built(&query.subject));
+        built.filter_map(|(_, slot)| slot.known).for_each(|(stamp, _)| _ = stamp.wait_for_tick());
+    }
+
+    /// Reads a file so that a change during or after the reading is noticed.
+    pub fn read(&self, path: &str) -> Result<Vec<u8>> {
+        let query = Ask::Content.about(path);
+        let before = self.stamp(&query);
+        let bytes = fs::read(&self.roots.real(path));
+        self.confirm(query, before);
+        bytes
+    }
+
+    pub fn list(&self, folder: &str) -> Vec<(String, EntryKind)> {
+        let id = self.intern(Ask::Entries.about(folder));
+        // The build itself changes its own folders.
+        self.table.write()[id.0 as usize].checked &= !Roots::is_built(folder);
+        self.answer(id);
+        fs::list(&self.roots.real(folder)).unwrap_or_default()
+    }
+
+    pub fn size(&self, path: &str) -> u64 {
+        let known = self.table.read().get(&Ask::Content.about(path)).and_then(|slot| slot.known);
+        known.map_or(0, |(stamp, _)| stamp.size())
+    }
+
+    /// Whether a file changed between two looks at it during this build.
+    pub fn is_disturbed(&self) -> bool {
+        self.disturbed.load(Ordering::SeqCst)
+    }
+
+    /// Whether there are answers worth saving for the next build.
+    pub(super) fn has_learnt(&self) -> bool {
+        self.learnt.load(Ordering::Relaxed)
+    }
+
+    fn answer_at(&self, query: &Query, stamp: Stamp, slot: Slot) -> Answer {
+        // A folder keeps its identity when it moves, so its place is always worked out anew.
+        let is_stamped = query.ask.is_about_path() && query.ask != Ask::Target;
+        match slot.known {
+            Some((known, answer)) if known == stamp && (slot.checked || is_stamped) => answer,
+            _ => self.work_out(query, stamp),
+        }
+    }
+
+    fn work_out(&self, query: &Query, stamp: Stamp) -> Answer {
+        let Query { subject, ask } = query;
+        let real = self.roots.real(subject);
+        let executable = stamp.is_executable();
+        let of_path =
+            |path: String| Answer::Value(Digest::of(self.roots.portable(&path).as_bytes()));
+        let answer = match (ask, stamp) {
+            (Ask::Program, _) => Some(Answer::Value(Digest::of_value(&self.programs(subject)))),
+            (Ask::Library, _) => Some(Answer::Value(Digest::of_value(&self.libraries(subject)))),
+            (Ask::Location, _) => Some(Answer::Value(self.roots.location())),
+            (_, Stamp::Missing) => Some(Answer::Missing),
+            (_, Stamp::Folder) => Some(Answer::Folder),
+            (_, Stamp::Other) => None,
+            (Ask::Kind, _) => Some(Answer::Unread { executable }),
+            (Ask::Content, _) => {
+                self.learnt.store(true, Ordering::Relaxed);
+                fs::digest(&real).ok().map(|digest| Answer::File { digest, executable })
+            }
+            (Ask::Link, _) => fs::link_target(&real).map(of_path),
+            (Ask::Target, _) => fs::canonical(&real).ok().map(of_path),
+            (Ask::Entries, _) => {
+                fs::list(&real).ok().map(|entries| Answer::Value(Digest::of_value(&entries)))
+            }
+        };
+        answer.unwrap_or(Answer::Other)
+    }
+
+    /// The distinct files called `name` on `PATH`, in order.
+    fn programs(&self, name: &str) -> Vec<String> {
+        let places = self.search_path.iter().map(|folder| path::join(folder, name));
+        let present = places.filter(|place| self.ask(Ask::Kind, place) != Answer::Missing);
+        let distinct: indexmap::IndexSet<_> =
+            present.filter_map(|place| fs::canonical(&place).ok()).collect();
+        distinct.into_iter().collect()
+    }
+
+    /// The loader's cache changes with every installed package, so only the entries for `name`
+    /// count. It keeps each path as a C string.
+    fn libraries(&self, name: &str) -> Vec<&String> {
+        let paths = self.libraries.get_or_init(|| {
+            let cache = self.read(LOADER_CACHE).unwrap_or_default();
+            let strings =
+                cache.split(|&byte| byte == 0).filter_map(|text| str::from_utf8(text).ok());
+            let mut paths: Vec<_> =
+                strings.filter(|text| path::is_absolute(text)).map(String::from).collect();
+            paths.sort_unstable();
+            paths
+        });
+        paths.iter().filter(|path| path::file_name(path) == name).collect()
+    }
+}

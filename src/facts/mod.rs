@@ -1,0 +1,90 @@
+//! What an action depended on, and whether that still holds.
+//!
+//! One rule decides freshness for probes, generators, compiles and links alike. A result stands
+//! while its [`Signature`] is the same and every fact that was observed while it ran is still true.
+//!
+//! | Tracked                                   | As                             |
+//! |-------------------------------------------|--------------------------------|
+//! | Command, allowed variables, outputs       | the signature                  |
+//! | Files read or run, and paths not found    | [`Ask::Content`]               |
+//! | Links read, folders entered and listed    | `Link`, `Target` and `Entries` |
+//! | A compiler's searches of `PATH`           | [`Ask::Program`]               |
+//! | The loader's choice of shared libraries   | [`Ask::Library`]               |
+//! | The checkout's path, if an output has it  | [`Ask::Location`]              |
+//!
+//! Left out are `/proc`, `/sys`, `/dev`, the clock and file times, because they differ from run to
+//! run. File metadata only saves hashing a file again.
+
+mod disk;
+mod group;
+mod reason;
+mod recorder;
+mod seal;
+mod signature;
+mod state;
+
+pub use disk::{Disk, QueryId};
+pub use group::Group;
+pub use reason::Reason;
+pub use recorder::{Evidence, Recorder};
+pub use seal::Seal;
+pub use signature::Signature;
+pub use state::{Outcome, Output, Record, State};
+
+use crate::base::Digest;
+use serde::{Deserialize, Serialize};
+
+/// A question about the machine.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Query {
+    /// A portable path, or for a program or library its name.
+    pub subject: String,
+    pub ask: Ask,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Ask {
+    /// What is there, through any links.
+    Content,
+    /// The same without reading a file.
+    Kind,
+    /// Whether it is a link, and its text.
+    Link,
+    /// Which folder it really is.
+    Target,
+    /// The names in a folder.
+    Entries,
+    /// Which files on `PATH` have this name.
+    Program,
+    /// Where the loader's cache has this name.
+    Library,
+    /// Where the project, its sources and the build folder are.
+    Location,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Answer {
+    Missing,
+    Folder,
+    /// A device, or something that cannot be read.
+    Other,
+    Unread {
+        executable: bool,
+    },
+    File {
+        digest: Digest,
+        executable: bool,
+    },
+    Value(Digest),
+}
+
+impl Ask {
+    pub fn about(self, subject: &str) -> Query {
+        Query { subject: subject.to_owned(), ask: self }
+    }
+
+    /// Whether the subject is a path.
+    fn is_about_path(self) -> bool {
+        !matches!(self, Self::Program | Self::Library | Self::Location)
+    }
+}

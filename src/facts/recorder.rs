@@ -1,0 +1,251 @@
+//! Turns the accesses of a running action into facts.
+//!
+//! Each path is stamped while the process waits to open it, and again when the action is over.
+//! Only if the two agree is the file's content known to be what the action saw.
+
+use super::disk::LOADER_CACHE;
+use super::{Answer, Ask, Disk, Group, Query};
+use crate::base::{Map, Roots, Set, path};
+use crate::graph::{Action, Command, Style};
+use crate::sys::{Access, Observer, Stamp, fs};
+use crate::toolchain::Environment;
+use std::io::Read;
+use std::sync::Arc;
+
+pub struct Recorder<'a> {
+    disk: &'a Disk,
+    action: &'a Action,
+    /// Where the action starts.
+    folder: &'a str,
+    is_script: bool,
+    seen: Map<Query, Stamp>,
+    written: Set<String>,
+    lost: Option<String>,
+    asked_time: bool,
+    used_loader: bool,
+}
+
+/// All that is known of one run.
+pub struct Evidence {
+    pub groups: Vec<Arc<Group>>,
+    /// Why the groups may not tell the whole story.
+    pub doubt: Option<String>,
+}
+
+impl<'a> Recorder<'a> {
+    /// Starts from the action's declared inputs.
+    pub fn new(disk: &'a Disk, action: &'a Action) -> Self {
+        let (folder, is_script) = match action.command().map(|command| &command.style) {
+            Some(Style::Script { folder, .. }) => (folder.as_str(), true),
+            _ => (disk.roots.build(), false),
+        };
+        let (seen, written) = Default::default();
+        let mut recorder = Self {
+            disk,
+            action,
+            folder,
+            is_script,
+            seen,
+            written,
+            lost: None,
+            asked_time: false,
+            used_loader: false,
+        };
+        action.inputs.iter().for_each(|input| recorder.note(Ask::Content, input.to_string()));
+        recorder
+    }
+
+    /// Files in the build folder that it wrote without declaring them, such as coverage notes.
+    pub fn side_outputs(&self) -> impl Iterator<Item = &String> {
+        self.written.iter().filter(|path| Action::may_leave(path))
+    }
+
+    /// The paths in the build folder that it read or looked for.
+    pub fn built_paths(&self) -> Vec<String> {
+        self.seen
+            .keys()
+            .map(|query| query.subject.clone())
+            .filter(|path| Roots::is_built(path))
+            .collect()
+    }
+
+    /// Whether a compile expanded `__DATE__`, `__TIME__` or `__TIMESTAMP__`.
+    pub fn used_clock(&self) -> bool {
+        let mentions = |bytes: &[u8]| {
+            ["__DATE__", "__TIME"]
+                .iter()
+                .any(|name| memchr::memmem::find(bytes, name.as_bytes()).is_some())
+        };
+        // A wrapper script may ask for the time too, so some source must name one of the macros.
+        let names_it = |bytes: Vec<u8>| !bytes.starts_with(b"\x7fELF") && mentions(&bytes);
+        let mut sources = self.files().map(|file| self.disk.roots.real(file));
+        self.asked_time
+            && (self
+                .action
+                .command()
+                .is_some_and(|command| command.words().any(|word| mentions(word.as_bytes())))
+                || sources.any(|file| fs::read(&file).is_ok_and(names_it)))
+    }
+
+    /// The existing files that it has read, as portable paths.
+    fn files(&self) -> impl Iterator<Item = &str> {
+        let is_file =
+            |(query, stamp): &(&Query, &Stamp)| query.ask == Ask::Content && stamp.size() > 0;
+        self.seen.iter().filter(is_file).map(|(query, _)| query.subject.as_str())
+    }
+
+    /// `located` says that an output spells out where the checkout is.
+    pub fn finish(self, located: bool) -> Evidence {
+        let disk = self.disk;
+        let anchors =
+            self.action.command().filter(|_| self.is_script).map(|command| anchors(command, disk));
+        let mut doubt = self.lost;
+        let mut facts = Vec::with_capacity(self.seen.len());
+        let mut derived = Vec::from_iter(located.then(|| Ask::Location.about("")));
+        for (query, stamp) in self.seen {
+            let (subject, name) = (query.subject.as_str(), path::file_name(&query.subject));
+            let is_outside = path::is_absolute(subject);
+            if Roots::is_built(subject) && self.written.contains(subject) {
+                continue;
+            }
+            if self.used_loader && is_outside && name.contains(".so") && stamp.size() > 0 {
+                derived.push(Ask::Library.about(name));
+            }
+            // A compiler's `PATH` is in no key. What it found there counts instead.
+            let on_path = !self.is_script
+                && query.ask == Ask::Content
+                && disk.search_path.iter().any(|folder| folder == path::parent(subject));
+            derived.extend(on_path.then(|| Ask::Program.about(name)));
+            // A script may have climbed out of its checkout to get here, and in another checkout
+            // would then get elsewhere. So the file must also match at the same distance.
+            let is_anchored = |anchors: &Vec<String>| {
+                anchors.iter().any(|anchor| path::is_within(subject, anchor))
+            };
+            let climbed = anchors
+                .as_ref()
+                .filter(|anchors| is_outside && !is_anchored(anchors))
+                .and_then(|_| disk.roots.climb(self.folder, subject));
+            let climbed = climbed.map(|path| query.ask.about(&path));
+            for query in climbed.into_iter().chain([query.clone()]) {
+                match disk.confirm(query, stamp) {
+                    Some((_, Answer::Missing)) if on_path => {}
+                    Some(fact) => facts.push(fact),
+                    None => doubt = Some(format!("`{subject}` changed while it ran")),
+                }
+            }
+        }
+        let derived = derived.into_iter().map(|query| disk.intern(query));
+        facts.extend(derived.map(|id| (id, disk.answer(id))));
+        Evidence { groups: disk.split_into_groups(facts), doubt }
+    }
+
+    /// The portable name of a path that the action spelled.
+    fn name(&self, spelled: &str, located: bool) -> String {
+        let roots = &self.disk.roots;
+        let absolute = path::tidy(&path::join(self.folder, spelled));
+        let real = roots.real(&roots.portable(&absolute));
+        if real.contains("/..") {
+            let folded = path::normalize(&real);
+            if [&real, &folded].iter().any(|path| Roots::is_built(&roots.portable(path))) {
+                return roots.portable(&folded);
+            }
+        }
+        // A compiler's command is in the key as it stands, so what it names in full stays so.
+        let is_fixed = !self.is_script
+            && !located
+            && path::is_absolute(spelled)
+            && !path::is_within(&absolute, roots.build());
+        if is_fixed { absolute } else { roots.portable(&real) }
+    }
+
+    fn note(&mut self, ask: Ask, subject: String) {
+        let query = Query { subject, ask };
+        if !self.seen.contains_key(&query) {
+            let stamp = self.disk.stamp(&query);
+            // Folders in the build folder come and go with the order of the build.
+            if !(Roots::is_built(&query.subject) && (stamp == Stamp::Folder || ask == Ask::Target))
+            {
+                self.seen.insert(query, stamp);
+            }
+        }
+    }
+
+    /// The kernel opens a script's interpreter itself, where no filter sees it.
+    fn note_interpreters(&mut self, program: &str) {
+        let mut start = [0; 256];
+        let mut program = self.disk.roots.real(program);
+        for _ in 0..4 {
+            let file = fs::is_file(&program).then(|| fs::open(&program).ok()).flatten();
+            let length = file.and_then(|mut file| file.read(&mut start).ok()).unwrap_or(0);
+            let Some(line) = start[..length].strip_prefix(b"#!") else { return };
+            let Some(interpreter) =
+                String::from_utf8_lossy(line).split_whitespace().next().map(String::from)
+            else {
+                return;
+            };
+            self.access(Access::Read, &interpreter, false);
+            program = path::join(self.folder, &interpreter);
+        }
+    }
+
+    fn is_own(&self, path: &str) -> bool {
+        self.action.owns(path)
+            || [Roots::SCRATCH, Roots::EMPTY, Roots::PRECOMPILED]
+                .iter()
+                .any(|folder| path::is_within(path, folder))
+            || path.starts_with(Roots::PREFIX_HEADER)
+    }
+}
+
+/// Folders that a script reaches by their absolute path: the installations of the programs on
+/// `PATH`, and whatever its command and variables name.
+fn anchors(command: &Command, disk: &Disk) -> Vec<String> {
+    let programs =
+        disk.search_path.iter().map(String::as_str).chain([path::parent(&command.shared[0])]);
+    let installations = programs.flat_map(|folder| [folder, path::parent(folder)]);
+    let named = command
+        .words()
+        .chain(command.environment.iter().map(String::as_str))
+        .flat_map(|word| word.split(['=', ':']));
+    let folders = installations
+        .chain(named)
+        .filter(|folder| path::is_absolute(folder) && !disk.roots.leads_to_root(folder));
+    folders.map(String::from).collect()
+}
+
+impl Observer for Recorder<'_> {
+    fn access(&mut self, access: Access, spelled: &str, located: bool) {
+        let spelled = spelled.strip_prefix("/proc/self/cwd/").unwrap_or(spelled);
+        let name = self.name(spelled, located);
+        let within = |folders: &[&str]| folders.iter().any(|folder| path::is_within(&name, folder));
+        if within(&["/proc", "/sys", "/dev"]) && !within(&["/dev/shm"])
+            || self.is_own(&name)
+            || name == Roots::SOURCES
+        {
+            return;
+        }
+        let is_on_the_way = || self.disk.roots.leads_to_root(&self.disk.roots.real(&name));
+        match access {
+            _ if name == Environment::CLOCK => self.asked_time = true,
+            _ if name == LOADER_CACHE => self.used_loader = true,
+            Access::Write => _ = self.written.insert(name),
+            Access::List if Roots::is_built(&name) && !name.starts_with("gen/") => {
+                self.lose_track("it listed the build folder")
+            }
+            Access::List => self.note(Ask::Entries, name),
+            _ if is_on_the_way() => {}
+            Access::Read => self.note(Ask::Content, name),
+            Access::Link if Roots::is_built(&name) => {}
+            Access::Link => self.note(Ask::Link, name),
+            Access::Enter => self.note(Ask::Target, name),
+            Access::Execute => {
+                self.note(Ask::Content, name.clone());
+                self.note_interpreters(&name);
+            }
+        }
+    }
+
+    fn lose_track(&mut self, reason: &'static str) {
+        self.lost = Some(reason.into());
+    }
+}

@@ -1,0 +1,99 @@
+//! All that is known of an action before it runs, in a form that holds no checkout's path.
+
+use crate::base::{Digest, Roots};
+use crate::graph::{Action, Command, Style, Words, Work};
+use crate::sys::host;
+use std::sync::LazyLock;
+
+/// Changes whenever tepui starts to observe more, or a built-in action to write other bytes.
+const RULES: &str = "rules 1";
+
+static PROCESSOR: LazyLock<String> =
+    LazyLock::new(|| Digest::of(host::processor().as_bytes()).short());
+
+/// Shared arguments, own arguments, variables, and settings. The last two are `name=value`.
+#[derive(Clone)]
+pub struct Signature(pub(super) [Words; 4]);
+
+impl Signature {
+    /// `header` names the precompiled header, where that may change the object.
+    pub fn of(action: &Action, header: Option<Digest>, roots: &Roots) -> Self {
+        let mut settings = vec![RULES.to_owned()];
+        settings.extend(header.map(|digest| format!("precompiled header={digest}")));
+        // These are all in the command of a compile or a link.
+        if !matches!(action.command(), Some(Command { style: Style::Tool { .. }, .. })) {
+            settings.extend(action.inputs.iter().map(|input| format!("input={input}")));
+            settings.extend(action.outputs.iter().map(|output| format!("output={output}")));
+        }
+        match &action.work {
+            Work::Command(command) => return Self::of_command(command, settings, roots),
+            Work::Nothing | Work::Archive => {}
+            Work::Embed(embed) => {
+                settings.extend([
+                    format!("symbol={}", embed.symbol),
+                    format!("validate={}", embed.spirv),
+                    format!("compress={}", embed.zstd),
+                ]);
+            }
+            Work::Config(config) => settings
+                .extend(config.values.iter().map(|(name, value)| format!("{name}={value:?}"))),
+        }
+        settings.push(format!("tepui={}", env!("CARGO_PKG_VERSION")));
+        let none = Words::from_iter([]);
+        Self([none.clone(), none.clone(), none, settings.into_iter().collect()])
+    }
+
+    fn of_command(command: &Command, mut settings: Vec<String>, roots: &Roots) -> Self {
+        settings.extend(command.stdout.iter().map(|file| format!("stdout={file}")));
+        settings.extend(
+            (!command.stdin.is_empty())
+                .then(|| format!("stdin={}", Digest::of(command.stdin.as_bytes()))),
+        );
+        settings.extend(
+            Self::is_tuned_to_processor(command).then(|| format!("processor={}", *PROCESSOR)),
+        );
+        let (shared, variables): (Words, Vec<String>) = match &command.style {
+            Style::Tool { .. } => (
+                command.shared.clone(),
+                command
+                    .environment
+                    .iter()
+                    .filter(|variable| !variable.starts_with("PATH="))
+                    .cloned()
+                    .collect(),
+            ),
+            Style::Script { folder, .. } | Style::Test { folder, .. } => {
+                settings.push(format!("dir={}", roots.portable(folder)));
+                settings.extend(
+                    matches!(command.style, Style::Script { network: true, .. })
+                        .then(|| "network=true".into()),
+                );
+                let portable = |word: &String| roots.portable_text(word);
+                (
+                    command.shared.iter().map(portable).collect(),
+                    command.environment.iter().map(portable).collect(),
+                )
+            }
+        };
+        // A value may be a secret, and signatures are written to disk.
+        let conceal = |variable: &String| {
+            let (name, value) = variable.split_once('=').unwrap_or_default();
+            format!("{name}={}", Digest::of(value.as_bytes()))
+        };
+        Self([
+            shared,
+            command.own.iter().cloned().collect(),
+            variables.iter().map(conceal).collect(),
+            settings.into_iter().collect(),
+        ])
+    }
+
+    /// Compilers ask the processor itself for `-march=native`, which no filter sees.
+    pub fn is_tuned_to_processor(command: &Command) -> bool {
+        command.words().any(|word| word.starts_with("-m") && word.contains("=native"))
+    }
+
+    pub fn digest(&self) -> Digest {
+        Digest::of_value(&self.0.each_ref().map(Words::digest))
+    }
+}

@@ -1,0 +1,214 @@
+//! What a build folder remembers: the last run of each action, and the stamps of files.
+//!
+//! A record only claims that certain facts led to certain outputs, and each build checks both.
+//! So a state file that is old, lost or damaged can cost time, and nothing else.
+//!
+//! The file is one [`Saved`] in the framing of [`codec`].
+
+use super::disk::Slot;
+use super::{Answer, Ask, Disk, Group, Query, QueryId, Reason, Signature};
+use crate::base::{Digest, Map, codec};
+use crate::graph::Words;
+use crate::sys::Stamp;
+use indexmap::{IndexMap, IndexSet};
+use parking_lot::RwLock;
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+const FORMAT: &str = "tepui state 1\n";
+
+#[derive(Default)]
+pub struct State {
+    records: RwLock<Map<Arc<str>, Arc<Record>>>,
+    changed: AtomicBool,
+    /// The number for records that this build makes.
+    pub build: u64,
+}
+
+pub struct Record {
+    pub signature: Signature,
+    pub groups: Vec<Arc<Group>>,
+    /// If set, the record only tells what happened and cannot stand in for a run.
+    pub doubt: Option<String>,
+    pub outcome: Outcome,
+    pub reason: Reason,
+    pub from_cache: bool,
+    /// Records of one build share a number, and a later build has a greater one.
+    pub build: u64,
+}
+
+/// What a run left behind.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Outcome {
+    pub outputs: Vec<Output>,
+    /// Only a probe's failure is a result worth keeping.
+    pub success: bool,
+    /// With portable paths.
+    pub log: String,
+    pub stdout: String,
+    pub millis: u64,
+    pub peak_memory: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Output {
+    pub path: String,
+    pub digest: Digest,
+    pub executable: bool,
+}
+
+impl Output {
+    pub fn answer(&self) -> Answer {
+        Answer::File { digest: self.digest, executable: self.executable }
+    }
+}
+
+/// What records share is written once, and named by its position.
+#[derive(Serialize, Deserialize)]
+struct Saved<'a> {
+    queries: Vec<(Cow<'a, Query>, Option<(Stamp, Answer)>)>,
+    words: Vec<Words>,
+    groups: Vec<SavedGroup>,
+    records: Vec<SavedRecord<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedGroup {
+    digest: Digest,
+    built: bool,
+    facts: Vec<(u32, Answer)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedRecord<'a> {
+    name: Arc<str>,
+    signature: [usize; 4],
+    groups: Vec<usize>,
+    doubt: Option<String>,
+    outcome: Cow<'a, Outcome>,
+    reason: Cow<'a, Reason>,
+    from_cache: bool,
+    build: u64,
+}
+
+impl State {
+    pub fn get(&self, name: &str) -> Option<Arc<Record>> {
+        self.records.read().get(name).cloned()
+    }
+
+    pub fn insert(&self, name: Arc<str>, record: Arc<Record>) {
+        self.records.write().insert(name, record);
+        self.changed.store(true, Ordering::Relaxed);
+    }
+
+    pub fn retain(&self, mut keep: impl FnMut(&str, &Record) -> bool) {
+        let mut records = self.records.write();
+        let before = records.len();
+        records.retain(|name, record| keep(name, record));
+        self.changed.fetch_or(records.len() != before, Ordering::Relaxed);
+    }
+
+    pub fn needs_saving(&self, disk: &Disk) -> bool {
+        self.changed.load(Ordering::Relaxed) || disk.has_learnt()
+    }
+
+    /// `own` says that the file is this build folder's, so that its stamps are of use.
+    pub fn decode(bytes: &[u8], disk: &Disk, own: bool) -> Option<Self> {
+        let saved: Saved = codec::decode(FORMAT, bytes)?;
+        let mut table = disk.table.write();
+        table.reserve(saved.queries.len());
+        let intern = |(query, known): (Cow<Query>, Option<_>)| {
+            let entry = table.entry(query.into_owned());
+            let id = QueryId(entry.index() as u32);
+            entry.or_insert(Slot { known: known.filter(|_| own), checked: false });
+            id
+        };
+        let ids: Vec<QueryId> = saved.queries.into_iter().map(intern).collect();
+        drop(table);
+        let group = |SavedGroup { digest, built, facts }| {
+            let facts =
+                facts.into_iter().map(|(index, answer)| Some((*ids.get(index as usize)?, answer)));
+            Some(disk.share(digest, facts.collect::<Option<_>>()?, built))
+        };
+        let groups: Vec<_> = saved.groups.into_iter().map(group).collect::<Option<_>>()?;
+        let record = |record: SavedRecord| {
+            let [a, b, c, d] = record.signature.map(|index| saved.words.get(index).cloned());
+            let restored = Record {
+                signature: Signature([a?, b?, c?, d?]),
+                groups: record
+                    .groups
+                    .iter()
+                    .map(|&index| groups.get(index).cloned())
+                    .collect::<Option<_>>()?,
+                doubt: record.doubt,
+                outcome: record.outcome.into_owned(),
+                reason: record.reason.into_owned(),
+                from_cache: record.from_cache,
+                build: record.build,
+            };
+            Some((record.name, Arc::new(restored)))
+        };
+        let build =
+            saved.records.iter().map(|record| record.build.saturating_add(1)).max().unwrap_or(0);
+        let records = saved.records.into_iter().map(record).collect::<Option<_>>()?;
+        Some(Self { records: RwLock::new(records), changed: AtomicBool::new(false), build })
+    }
+
+    /// Keeps only the stamps that a record or this build needed.
+    pub fn encode(&self, disk: &Disk) -> Vec<u8> {
+        let (table, all) = (disk.table.read(), self.records.read());
+        let mut kept: IndexSet<usize, rustc_hash::FxBuildHasher> =
+            (0..table.len()).filter(|&index| table[index].checked).collect();
+        let (mut words, mut groups) = (IndexMap::new(), IndexMap::new());
+        let mut records = Vec::with_capacity(all.len());
+        for (name, record) in all.iter() {
+            kept.extend(
+                record
+                    .outcome
+                    .outputs
+                    .iter()
+                    .filter_map(|output| table.get_index_of(&Ask::Content.about(&output.path))),
+            );
+            records.push(SavedRecord {
+                name: name.clone(),
+                signature: record
+                    .signature
+                    .0
+                    .each_ref()
+                    .map(|part| words.insert_full(part.digest(), part.clone()).0),
+                groups: record
+                    .groups
+                    .iter()
+                    .map(|group| groups.insert_full(group.digest, group).0)
+                    .collect(),
+                doubt: record.doubt.clone(),
+                outcome: Cow::Borrowed(&record.outcome),
+                reason: Cow::Borrowed(&record.reason),
+                from_cache: record.from_cache,
+                build: record.build,
+            });
+        }
+        let group = |group: &Arc<Group>| {
+            let facts = group
+                .facts()
+                .map(|(id, answer)| (kept.insert_full(id.0 as usize).0 as u32, answer));
+            SavedGroup { digest: group.digest, built: group.built, facts: facts.collect() }
+        };
+        let groups = groups.into_values().map(group).collect();
+        let queries = kept
+            .iter()
+            .filter_map(|&index| table.get_index(index))
+            .map(|(query, slot)| (Cow::Borrowed(query), slot.known));
+        codec::encode(
+            FORMAT,
+            &Saved {
+                queries: queries.collect(),
+                words: words.into_values().collect(),
+                groups,
+                records,
+            },
+        )
+    }
+}

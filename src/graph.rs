@@ -1,0 +1,268 @@
+//! The actions of a build, and the order between them. Plain data.
+//!
+//! Paths are portable (see [`Roots`](crate::base::Roots)).
+
+use crate::base::{Digest, Map, Result, Set, Span, path};
+use crate::model::{Config, Embed, Language};
+use serde::{Deserialize, Serialize};
+use std::ops::Index;
+use std::sync::Arc;
+use std::time::Duration;
+
+#[derive(Default)]
+pub struct Graph {
+    pub actions: Vec<Action>,
+    pub families: Vec<Family>,
+    producers: Map<Arc<str>, ActionId>,
+}
+
+/// An action's id is greater than the ids of all that it waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ActionId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FamilyId(pub usize);
+
+pub struct Action {
+    /// Unique, and the same from build to build.
+    pub name: Arc<str>,
+    pub verb: Verb,
+    /// What users know it by: a source, an output or a target.
+    pub subject: Arc<str>,
+    /// The part of the recipe that asked for it.
+    pub origin: Span,
+    pub work: Work,
+    /// What is known beforehand. Whatever else it reads is observed.
+    pub inputs: Vec<Arc<str>>,
+    pub outputs: Vec<Arc<str>>,
+    /// A folder that belongs to this action alone. All that it leaves there is an output.
+    pub folder: Option<String>,
+    pub after: Vec<ActionId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verb {
+    Probe,
+    Generate,
+    Configure,
+    Embed,
+    Precompile,
+    Compile,
+    Archive,
+    Link,
+    Test,
+    /// Stands for all that it waits for, so that many can wait for many with few edges.
+    Gather,
+}
+
+impl Verb {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+pub enum Work {
+    Nothing,
+    Command(Box<Command>),
+    Archive,
+    /// The second input is an object whose machine the new one copies.
+    Embed(Box<Embed>),
+    Config(Box<Config>),
+}
+
+#[derive(Clone)]
+pub struct Command {
+    /// The program and the flags that many actions have in common.
+    pub shared: Words,
+    pub own: Vec<String>,
+    /// `NAME=value`.
+    pub environment: Words,
+    pub style: Style,
+    pub stdin: String,
+    pub stdout: Option<String>,
+    pub timeout: Option<Duration>,
+    /// Set if a precompiled header may speed it up.
+    pub family: Option<FamilyId>,
+}
+
+#[derive(Clone)]
+pub enum Style {
+    /// A compiler, linker or archiver. It runs in the build folder on portable paths.
+    Tool {
+        /// How many of the first words name the program.
+        program_words: usize,
+        /// Flags that change speed or looks, or hide the build folder. They are in no key.
+        unkeyed: Words,
+    },
+    /// The user's program. It runs in `folder` on real paths, which its key makes portable.
+    Script { folder: String, network: bool },
+    /// Runs every time, unobserved.
+    Test { folder: String, should_fail: bool },
+}
+
+/// Compiles that differ only in their source, and so can share precompiled headers.
+pub struct Family {
+    pub target: String,
+    pub language: Language,
+    pub clang: bool,
+    /// Whether the header may change the object. The plan is then part of each member's key.
+    pub inexact: bool,
+    /// Without any source or output.
+    pub command: Command,
+    pub members: Vec<ActionId>,
+    /// What every member waits for.
+    pub after: Vec<ActionId>,
+}
+
+/// A list of words that is hashed once and shared.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Words {
+    digest: Digest,
+    words: Arc<[String]>,
+}
+
+impl Words {
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+}
+
+impl FromIterator<String> for Words {
+    fn from_iter<I: IntoIterator<Item = String>>(words: I) -> Self {
+        let words: Arc<[String]> = words.into_iter().collect();
+        Self { digest: Digest::of_value(&words), words }
+    }
+}
+
+impl std::ops::Deref for Words {
+    type Target = [String];
+    fn deref(&self) -> &[String] {
+        &self.words
+    }
+}
+
+impl Command {
+    pub fn new(shared: Words, environment: Words, style: Style) -> Self {
+        let (own, stdin) = Default::default();
+        Self { shared, own, environment, style, stdin, stdout: None, timeout: None, family: None }
+    }
+
+    pub fn with(&self, own: &[&str]) -> Self {
+        Self { own: own.iter().map(|&word| word.to_owned()).collect(), ..self.clone() }
+    }
+
+    /// Where it runs, unless that is the build folder.
+    pub fn folder(&self) -> Option<&str> {
+        match &self.style {
+            Style::Tool { .. } => None,
+            Style::Script { folder, .. } | Style::Test { folder, .. } => Some(folder),
+        }
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.shared.iter().chain(&self.own).map(String::as_str)
+    }
+}
+
+impl From<Command> for Work {
+    fn from(command: Command) -> Self {
+        Self::Command(Box::new(command))
+    }
+}
+
+impl Action {
+    pub fn new(verb: Verb, name: &str, origin: &Span, work: impl Into<Work>) -> Self {
+        let name: Arc<str> = name.into();
+        let (inputs, outputs, folder, after) = Default::default();
+        Self {
+            subject: name.clone(),
+            name,
+            verb,
+            origin: origin.clone(),
+            work: work.into(),
+            inputs,
+            outputs,
+            folder,
+            after,
+        }
+    }
+
+    /// An action that is named after its only output.
+    pub fn making(verb: Verb, output: &str, origin: &Span, work: impl Into<Work>) -> Self {
+        let action = Self::new(verb, output, origin, work);
+        Self { outputs: vec![action.name.clone()], ..action }
+    }
+
+    pub fn owns(&self, file: &str) -> bool {
+        self.outputs.iter().any(|output| **output == *file)
+            || self.folder.as_ref().is_some_and(|folder| path::is_within(file, folder))
+    }
+
+    /// Whether an undeclared file that an action writes counts among its outputs.
+    pub fn may_leave(file: &str) -> bool {
+        ["obj/", "bin/", "lib/"].iter().any(|folder| file.starts_with(folder))
+    }
+
+    /// The name of the target that an action with outputs belongs to.
+    pub fn target(&self) -> &str {
+        match self.name.split('/').collect::<Vec<_>>()[..] {
+            ["obj", _, name, ..] | ["gen" | "bin", name] => name,
+            ["lib", file] => file
+                .strip_prefix("lib")
+                .and_then(|file| file.rsplit_once('.'))
+                .map_or(file, |(name, _)| name),
+            _ => &self.name,
+        }
+    }
+
+    pub fn command(&self) -> Option<&Command> {
+        if let Work::Command(command) = &self.work { Some(command) } else { None }
+    }
+}
+
+impl Graph {
+    pub fn add(&mut self, action: Action) -> Result<ActionId> {
+        let id = ActionId(self.actions.len());
+        let folder = action.folder.as_deref().map(Arc::from);
+        for output in action.outputs.iter().cloned().chain(folder) {
+            if let Some(other) = self.producers.insert(output.clone(), id) {
+                let other = &self.actions.get(other.0).unwrap_or(&action).origin;
+                let error = action.origin.error(format!("two actions would both write `{output}`"));
+                return Err(error.hint(format!("the other comes from {other:?}; rename one")));
+            }
+        }
+        self.actions.push(action);
+        Ok(id)
+    }
+
+    /// The action that writes `path`, or owns a folder that holds it.
+    pub fn producer(&self, path: &str) -> Option<ActionId> {
+        let folders = path.rmatch_indices('/').map(|(slash, _)| &path[..slash]);
+        std::iter::once(path).chain(folders).find_map(|path| self.producers.get(path)).copied()
+    }
+
+    /// Each file and folder that the graph writes, in no particular order.
+    pub fn outputs(&self) -> impl Iterator<Item = &str> {
+        self.producers.keys().map(|path| &**path)
+    }
+
+    /// `goals` and all that they wait for, in order.
+    pub fn closure(&self, goals: &[ActionId]) -> Vec<ActionId> {
+        let mut found: Set<ActionId> = goals.iter().copied().collect();
+        let mut unvisited = goals.to_vec();
+        while let Some(id) = unvisited.pop() {
+            unvisited.extend(self[id].after.iter().filter(|&&earlier| found.insert(earlier)));
+        }
+        let mut found: Vec<_> = found.into_iter().collect();
+        found.sort_unstable();
+        found
+    }
+}
+
+impl Index<ActionId> for Graph {
+    type Output = Action;
+    fn index(&self, id: ActionId) -> &Action {
+        &self.actions[id.0]
+    }
+}

@@ -1,0 +1,55 @@
+//! tepui builds C and C++ from TOML recipes: quickly, and never stale.
+//!
+//! ```no_run
+//! use tepui::{Goal, Request, Session};
+//!
+//! let request = Request { profile: Some("release".into()), ..Request::default() };
+//! let summary = Session::new(request, &|_event| {})?.build(&Goal::Build(vec![]))?;
+//! assert_eq!(summary.failed, 0);
+//! # Ok::<(), tepui::Error>(())
+//! ```
+
+#[cfg(not(target_os = "linux"))]
+compile_error!("tepui observes processes with seccomp, and so runs on Linux only");
+
+// Each module imports only from those above it. `tests/architecture.rs` holds them to that.
+mod base;
+
+mod sys;
+
+mod model;
+
+mod graph;
+
+mod events;
+
+mod recipe;
+
+mod toolchain;
+
+mod resolve;
+
+mod precompile;
+
+mod lower;
+
+mod facts;
+
+mod builtin;
+
+mod store;
+
+mod exec;
+
+mod session;
+
+#[cfg(feature = "cli")]
+pub mod cli;
+
+pub use base::{Error, ErrorKind, Result};
+pub use events::{Event, Label, Listener, Progress, Status, Summary, Tests};
+pub use graph::Verb;
+pub use resolve::OptionValue;
+pub use session::{Explanation, Goal, Listing, Request, Session, TargetInfo};
+pub use store::{Collected, Stats, Store, Verified};
+pub use sys::process::interrupt;

@@ -1,0 +1,209 @@
+//! The compiles of a library or an executable.
+
+use super::generated::{embedded_object, generated_file};
+use super::{Lowering, usage};
+use crate::base::{Result, Roots, path};
+use crate::graph::{Action, ActionId, Command, Family, FamilyId, Verb};
+use crate::model::{
+    Binary, Body, Language, Linkage, Precompile, Reach, Settings, Target, TargetId,
+    generated_folder,
+};
+use crate::precompile;
+use crate::toolchain::Compiler;
+use std::sync::Arc;
+
+/// An object, and the action that makes it.
+pub type Object = (Arc<str>, ActionId);
+
+impl Lowering<'_> {
+    pub(super) fn binary(&mut self, id: TargetId, binary: &Binary) -> Result<Vec<ActionId>> {
+        let project = self.project;
+        let target = &project[id];
+        let mut sources = binary.sources.clone();
+        let mut objects: Vec<Object> = Vec::new();
+        for used in usage::contributing(project, id) {
+            match &project[used].body {
+                Body::Generate(generate) => {
+                    let compiled =
+                        generate.outputs.iter().filter(|name| Language::of(name).is_some());
+                    let files = compiled.map(|name| generated_file(&project[used], name));
+                    sources.extend(files.filter(|file| !binary.sources.contains(file)));
+                }
+                Body::Config(config) if Language::of(&config.header).is_some() => {
+                    sources.push(generated_file(&project[used], &config.header));
+                }
+                Body::Embed(_) => objects
+                    .push((embedded_object(&project[used].name).into(), self.goals[used.0][0])),
+                _ => {}
+            }
+        }
+        if sources.is_empty() && objects.is_empty() && !self.links_a_library(id, binary) {
+            let error =
+                target.span.error(format!("`{}.{}` has no sources", target.kind(), target.name));
+            return Err(error.hint(
+                "no file matches `sources`; a library of headers needs `kind = \"headers\"`",
+            ));
+        }
+
+        // A compile waits for generators of headers on its include path, and for no other.
+        let visible = usage::visible(project, id);
+        let with_headers: Vec<TargetId> =
+            visible.iter().copied().filter(|&used| makes_headers(&project[used])).collect();
+        let mentioned = visible.iter().chain([&id]).filter(|&&used| !is_generated(&project[used]));
+        let mentioned = mentioned
+            .flat_map(|&used| &project[used].uses)
+            .filter(|used| used.reach == Reach::Order);
+        let needed =
+            self.goals_of(with_headers.iter().copied().chain(mentioned.map(|used| used.target)));
+        let ready = vec![self.gather(target, "headers", needed)?];
+        let include =
+            with_headers.iter().map(|&used| generated_folder(&project[used].name)).collect();
+        let generated = Settings { include, ..Settings::default() };
+        let mut settings = vec![&generated, &binary.private, &target.public];
+        settings.extend(visible.iter().map(|&used| &project[used].public));
+
+        let mut commands = [None, None];
+        let mut lto = false;
+        let mut compiled = Vec::with_capacity(sources.len());
+        for source in &sources {
+            let language = Language::of(source).expect("only files with a compiler are sources");
+            let shared = commands[language as usize].get_or_insert_with(|| {
+                let command = self.compile_command(binary, &settings, language);
+                lto |= command.words().any(|flag| flag.starts_with("-flto"));
+                Command {
+                    family: self.add_family(target, binary, &command, language, &ready),
+                    ..command
+                }
+            });
+            compiled.push(self.compile(target, binary, source, shared, &ready)?);
+        }
+        self.has_cpp[id.0] = commands[Language::Cpp as usize].is_some();
+        compiled.append(&mut objects);
+
+        let mut goals = Vec::new();
+        if matches!(binary.linkage, Linkage::Static | Linkage::Both) {
+            goals.push(self.archive(target, &compiled, lto)?);
+        }
+        if binary.linkage != Linkage::Static {
+            goals.push(self.link(id, binary, &compiled)?);
+        }
+        Ok(goals)
+    }
+
+    /// An executable may take its `main` from a library.
+    fn links_a_library(&self, id: TargetId, binary: &Binary) -> bool {
+        let is_library = |used: &TargetId| matches!(self.project[*used].body, Body::Binary(_));
+        binary.linkage == Linkage::Executable
+            && usage::linked(self.project, id).iter().any(is_library)
+    }
+
+    fn compile_command(
+        &self,
+        binary: &Binary,
+        settings: &[&Settings],
+        language: Language,
+    ) -> Command {
+        let compiler = self.compiler(language);
+        let mut flags = compiler.base_flags(&self.project.profile, language);
+        // A static library may end up inside a shared one.
+        flags.extend((binary.linkage != Linkage::Executable).then(|| "-fPIC".into()));
+        flags.extend(
+            binary.visibility.iter().map(|visibility| format!("-fvisibility={visibility}")),
+        );
+        flags.extend(Compiler::spell(settings, language));
+        flags.extend(compiler.flags.iter().cloned());
+        compiler.command(flags)
+    }
+
+    fn add_family(
+        &mut self,
+        target: &Target,
+        binary: &Binary,
+        command: &Command,
+        language: Language,
+        after: &[ActionId],
+    ) -> Option<FamilyId> {
+        let compiler = self.compiler(language);
+        let clang = compiler.identity.clang;
+        let wanted = match binary.precompile {
+            _ if self.plain => false,
+            Precompile::Never => false,
+            Precompile::Exact => !clang,
+            Precompile::Always => true,
+        };
+        if !wanted || !precompile::allows_flags(&command.shared[compiler.program.len()..]) {
+            return None;
+        }
+        let (command, members, after) = (command.clone(), Vec::new(), after.to_vec());
+        self.graph.families.push(Family {
+            target: target.name.clone(),
+            language,
+            clang,
+            inexact: clang,
+            command,
+            members,
+            after,
+        });
+        Some(FamilyId(self.graph.families.len() - 1))
+    }
+
+    fn compile(
+        &mut self,
+        target: &Target,
+        binary: &Binary,
+        source: &str,
+        shared: &Command,
+        ready: &[ActionId],
+    ) -> Result<Object> {
+        let kind = if binary.linkage == Linkage::Executable { "bin" } else { "lib" };
+        let object =
+            format!("obj/{kind}/{}/{}.o", target.name, object_name(source, &binary.folder));
+        let mut command = shared.with(&["-c", source, "-o", &object]);
+        if matches!(path::extension(source), "s" | "S") {
+            command.family = None;
+        }
+        // GCC otherwise seeds some names in these objects from the clock.
+        if shared.words().any(|flag| {
+            flag.starts_with("-flto") || flag == "--coverage" || flag.starts_with("-fprofile")
+        }) {
+            command.own.push(format!("-frandom-seed={object}"));
+        }
+        let family = command.family;
+        let mut action = Action::making(Verb::Compile, &object, &target.span, command);
+        action.subject = source.into();
+        action.inputs = vec![action.subject.clone()];
+        action.after = ready.iter().copied().chain(self.graph.producer(source)).collect();
+        let name = action.name.clone();
+        let id = self.graph.add(action)?;
+        if let Some(family) = family {
+            self.graph.families[family.0].members.push(id);
+        }
+        Ok((name, id))
+    }
+}
+
+fn is_generated(target: &Target) -> bool {
+    matches!(target.body, Body::Generate(_) | Body::Embed(_) | Body::Config(_))
+}
+
+/// A generator of sources alone has nothing to include, so only their compiles wait for it.
+fn makes_headers(target: &Target) -> bool {
+    match &target.body {
+        Body::Generate(generate) => {
+            generate.outputs.iter().any(|name| Language::of(name).is_none())
+        }
+        _ => is_generated(target),
+    }
+}
+
+/// A name that no other source of the target gets. Those outside its folder go under `@`.
+fn object_name(source: &str, folder: &str) -> String {
+    let escape = |path: &str| path.replace('@', "@@").replace("../", "@up/");
+    match path::below(source, folder) {
+        Some(inside) => escape(inside),
+        None => format!(
+            "@/{}",
+            escape(source.trim_start_matches(Roots::PRIVATE).trim_start_matches('/'))
+        ),
+    }
+}

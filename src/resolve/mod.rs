@@ -1,0 +1,350 @@
+//! Turns a recipe, options and the answers of probes into targets.
+//!
+//! There is no configure step. The resolver evaluates every table that it can, collects each
+//! question that the others wait for, and has them all answered at once. It repeats that until
+//! no table is left. It reaches the system only through [`World`].
+
+mod edges;
+mod expression;
+mod fields;
+mod glob;
+mod options;
+mod packages;
+mod probes;
+mod profile;
+mod scope;
+mod sources;
+mod targets;
+mod tools;
+
+pub use options::OptionValue;
+
+use crate::base::path::EntryKind;
+use crate::base::{Digest, Error, Map, Result, Roots, Span, limits};
+use crate::graph::Action;
+use crate::model::{Language, PerLanguage, Profile, Project, Source};
+use crate::recipe::{Kind, Recipe, Table};
+use crate::toolchain::{Compiler, Environment, Toolchain, Tools};
+use edges::Draft;
+use fields::Fields;
+use minijinja::Value;
+use scope::{Locals, Scope};
+use std::collections::VecDeque;
+
+/// What the resolver may ask of the system. Paths are portable.
+pub trait World {
+    fn roots(&self) -> &Roots;
+    fn is_file(&self, path: &str) -> bool;
+    fn is_folder(&self, path: &str) -> bool;
+    fn is_program(&self, path: &str) -> bool;
+    /// Sorted by name.
+    fn list(&self, folder: &str) -> Vec<(String, EntryKind)>;
+    fn variable(&self, name: &str) -> Option<String>;
+    /// Runs probes, in parallel and through the cache.
+    fn ask(&self, probes: Vec<Action>) -> Result<Vec<Reply>>;
+}
+
+#[derive(Clone, Debug)]
+pub struct Reply {
+    pub success: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// What the user chose.
+pub struct Choices<'a> {
+    pub options: &'a [(String, String)],
+    pub profile: &'a str,
+    pub toolchain: &'a Toolchain,
+    pub environment: &'a Environment,
+}
+
+/// Why a table cannot be finished now.
+#[derive(Debug)]
+enum Halt {
+    Error(Error),
+    /// It asked a question.
+    Reply,
+    /// It names a table that is not evaluated yet, or does not exist.
+    Name(Kind, String, Span),
+    /// It needs a compiler that nobody has asked about yet.
+    Compiler(Language),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+type Step<T> = std::result::Result<T, Halt>;
+
+/// A table that is still to be evaluated: as written, or for one choice of its `each` variables.
+struct Pending<'a> {
+    table: &'a Table,
+    locals: Option<Locals>,
+    name: Option<String>,
+    /// Keeps targets in the recipe's order, whenever they come to be evaluated.
+    order: (usize, usize),
+}
+
+pub struct Resolver<'a> {
+    recipe: &'a Recipe,
+    choices: Choices<'a>,
+    scope: Scope,
+    declared: Map<(Kind, String), Span>,
+    expansions: usize,
+    options: Vec<OptionValue>,
+    sources: Vec<Source>,
+    profiles: Map<String, Profile>,
+    compilers: PerLanguage<Option<Compiler>>,
+    drafts: Vec<Draft>,
+    questions: indexmap::IndexMap<Digest, Action>,
+    replies: Map<Digest, Reply>,
+}
+
+impl<'a> Resolver<'a> {
+    /// Evaluates the options and sources, which need nothing from the system.
+    pub fn new(recipe: &'a Recipe, choices: Choices<'a>) -> Result<Self> {
+        let mut resolver = Self {
+            recipe,
+            choices,
+            scope: Scope::new(&recipe.tables[0]),
+            declared: Map::default(),
+            expansions: 0,
+            options: Vec::new(),
+            sources: Vec::new(),
+            profiles: Map::default(),
+            compilers: PerLanguage::default(),
+            drafts: Vec::new(),
+            questions: Default::default(),
+            replies: Map::default(),
+        };
+        resolver.evaluate(|kind| kind == Kind::Option, None)?;
+        resolver.check_given_options()?;
+        resolver.offer_builtin_profiles()?;
+        resolver.evaluate(|kind| kind == Kind::Source, None)?;
+        Ok(resolver)
+    }
+
+    /// As written, without evaluating it.
+    pub fn project_name(&self) -> &str {
+        self.recipe.tables[0].body.get("name").and_then(|name| name.text().ok()).unwrap_or_default()
+    }
+
+    pub fn options(&self) -> &[OptionValue] {
+        &self.options
+    }
+
+    pub fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
+    /// Evaluates the rest. `folders` says where each source is, by name.
+    pub fn finish(
+        mut self,
+        folders: &[(String, String)],
+        world: &dyn World,
+    ) -> Result<(Project, Tools)> {
+        for (name, folder) in folders {
+            self.scope.define(Kind::Source, name, Value::from(folder));
+        }
+        self.evaluate(
+            |kind| !matches!(kind, Kind::Project | Kind::Option | Kind::Source),
+            Some(world),
+        )?;
+        let project = self.connect()?;
+        for language in edges::languages(&project) {
+            self.identify(language, world)?;
+        }
+        let archiver = self.find_tool(&self.choices.toolchain.archiver, world);
+        let toolchain = self.choices.toolchain;
+        let mut link_flags = toolchain.flags.link.clone();
+        fields::Place::at(&toolchain.folder, world.roots()).anchor_flags(&mut link_flags);
+        Ok((project, Tools { compilers: self.compilers, archiver, link_flags }))
+    }
+
+    fn evaluate(&mut self, wanted: impl Fn(Kind) -> bool, world: Option<&dyn World>) -> Result<()> {
+        let tables = self.recipe.tables.iter().enumerate().filter(|(_, table)| wanted(table.kind));
+        let mut ready: VecDeque<_> = tables
+            .map(|(index, table)| Pending { table, locals: None, name: None, order: (index, 0) })
+            .collect();
+        let mut asking = Vec::new();
+        let mut naming: Map<(Kind, String), Vec<(Pending, Span)>> = Map::default();
+        loop {
+            while let Some(mut pending) = ready.pop_front() {
+                match self.step(&mut pending, &mut ready, world) {
+                    Ok(()) => {}
+                    Err(Halt::Error(error)) => return Err(error),
+                    Err(Halt::Reply) => asking.push(pending),
+                    Err(Halt::Name(kind, name, span)) => {
+                        naming.entry((kind, name)).or_default().push((pending, span))
+                    }
+                    Err(Halt::Compiler(language)) => {
+                        self.identify(language, world.ok_or_else(|| too_early(pending.table))?)?;
+                        ready.push_front(pending);
+                    }
+                }
+                for defined in self.scope.take_defined() {
+                    ready.extend(
+                        naming.remove(&defined).into_iter().flatten().map(|(pending, _)| pending),
+                    );
+                }
+            }
+            match (asking.first(), world) {
+                (None, _) => return self.explain_stuck(naming, world.is_some()),
+                (Some(pending), None) => return Err(too_early(pending.table)),
+                (Some(_), Some(world)) => self.ask_all(world)?,
+            }
+            ready.extend(asking.drain(..));
+        }
+    }
+
+    fn step(
+        &mut self,
+        pending: &mut Pending<'a>,
+        ready: &mut VecDeque<Pending<'a>>,
+        world: Option<&dyn World>,
+    ) -> Step<()> {
+        let table = pending.table;
+        let Some(locals) = &pending.locals else {
+            let all = fields::expand_each(
+                &self.scope,
+                &table.body,
+                &Locals::default(),
+                limits::EXPANSIONS - self.expansions,
+            )?;
+            self.expansions += all.len();
+            for (index, locals) in all.into_iter().enumerate().rev() {
+                ready.push_front(Pending {
+                    table,
+                    locals: Some(locals),
+                    name: None,
+                    order: (pending.order.0, index),
+                });
+            }
+            return Ok(());
+        };
+        let name = match &pending.name {
+            Some(name) => name,
+            None => pending.name.insert(self.declare(table, locals)?),
+        };
+        let scope = self.scope.clone();
+        let Some(fields) = Fields::new(&scope, table, name, locals)? else {
+            return Ok(self.leave_out(table, name)?);
+        };
+        let (value, draft) = match (table.kind, world) {
+            (Kind::Option, _) => (self.option(&fields)?, None),
+            (Kind::Source, _) => return self.source(&fields),
+            (Kind::Require, _) => return fields.require(),
+            (_, None) => return Err(too_early(table).into()),
+            (Kind::Profile, Some(world)) => return self.profile(&fields, world.roots()),
+            (Kind::Program, Some(world)) => (self.program(&fields, world)?, None),
+            (Kind::Package, Some(world)) => self.package(&fields, world)?,
+            (Kind::Probe, Some(world)) => self.probe(&fields, world)?,
+            (_, Some(world)) => {
+                self.target(&fields, world).map(|(value, draft)| (value, Some(draft)))?
+            }
+        };
+        self.scope.define(table.kind, name, value);
+        self.drafts.extend(draft.map(|draft| Draft { order: pending.order, ..draft }));
+        Ok(())
+    }
+
+    /// Gives a table its name, and makes sure that no other of its kind has it.
+    fn declare(&mut self, table: &Table, locals: &Locals) -> Step<String> {
+        let name = self.scope.text(&table.name, &table.span, locals)?;
+        let name = if table.kind == Kind::Option { options::canonical(&name) } else { name };
+        if table.kind == Kind::Require {
+            return Ok(name);
+        }
+        let names_a_file =
+            !matches!(table.kind, Kind::Probe | Kind::Package | Kind::Program | Kind::Test);
+        if name.is_empty()
+            || name.contains(char::is_control)
+            || names_a_file && (name.contains('/') || name.starts_with('.') || name.len() > 200)
+        {
+            let error = table.span.error(format!(
+                "`{}` cannot be the name of a {}",
+                name.escape_debug(),
+                table.kind.name()
+            ));
+            return Err(error
+                .hint("it becomes a file name: at most 200 bytes, with no `/` and no leading `.`")
+                .into());
+        }
+        if let Some(first) = self.declared.insert((table.kind, name.clone()), table.span.clone()) {
+            let error = table.span.error(format!("`{}` is defined twice", table.kind.title(&name)));
+            return Err(match table.body.get("each") {
+                Some(_) => {
+                    error.hint("put each variable of `each` into the name, as in `\"name_${x}\"`")
+                }
+                None => error.hint(format!("the first is at {first:?}")),
+            }
+            .into());
+        }
+        Ok(name)
+    }
+
+    /// A table whose `when` does not hold is false in conditions, and using it adds nothing.
+    fn leave_out(&mut self, table: &Table, name: &str) -> Result<()> {
+        let value = match table.kind {
+            Kind::Probe => Value::from(false),
+            Kind::Profile => return self.leave_out_profile(name),
+            kind => scope::absent(format!("`{}` is switched off by its `when`", kind.title(name))),
+        };
+        self.scope.define(table.kind, name, value);
+        Ok(())
+    }
+
+    /// The reply to `probe`, if an earlier round got it.
+    fn ask(&mut self, mut probe: Action) -> Step<Reply> {
+        let command = probe.command().expect("a probe is a command");
+        let question = (command.shared.digest(), &command.own, &command.stdin);
+        let digest = Digest::of_value(&question);
+        if let Some(reply) = self.replies.get(&digest) {
+            return Ok(reply.clone());
+        }
+        probe.name = format!("probe:{}", digest.short()).into();
+        self.questions.entry(digest).or_insert(probe);
+        Err(Halt::Reply)
+    }
+
+    fn ask_all(&mut self, world: &dyn World) -> Result<()> {
+        let (digests, probes): (Vec<_>, _) = self.questions.drain(..).unzip();
+        self.replies.extend(digests.into_iter().zip(world.ask(probes)?));
+        Ok(())
+    }
+
+    /// What still waits for a name either misspells it or is part of a cycle.
+    fn explain_stuck(
+        &self,
+        naming: Map<(Kind, String), Vec<(Pending, Span)>>,
+        last_stage: bool,
+    ) -> Result<()> {
+        let waits = naming.iter().flat_map(|(wanted, waiting)| {
+            waiting.iter().map(move |(pending, span)| (wanted, pending, span))
+        });
+        let first = waits.min_by_key(|(wanted, pending, _)| {
+            (self.declared.contains_key(*wanted), pending.order)
+        });
+        let Some((wanted @ (kind, name), pending, span)) = first else { return Ok(()) };
+        if !last_stage && *kind != Kind::Option {
+            return Err(too_early(pending.table));
+        }
+        if self.declared.contains_key(wanted) {
+            let error = span.error(format!("`{}` is part of a cycle", kind.title(name)));
+            return Err(error.hint("its value depends on itself; remove one of the references"));
+        }
+        let known =
+            self.declared.keys().filter(|(other, _)| other == kind).map(|(_, name)| name.as_str());
+        let error = span.error(format!("unknown {} `{name}`", kind.name()));
+        Err(error.hint(format!("declare it as `[{}]`", kind.title(name))).suggest(name, known))
+    }
+}
+
+fn too_early(table: &Table) -> Error {
+    let error =
+        table.span.error(format!("`{}` can depend on options only", table.kind.title(&table.name)));
+    error.hint("options and sources are settled before anything is looked for")
+}

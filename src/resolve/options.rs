@@ -1,0 +1,166 @@
+//! Options: their types, their defaults and what `-D` gives.
+
+use super::expression::{is_list, to_text};
+use super::fields::Fields;
+use super::{Resolver, Step};
+use crate::base::{Error, Result, text};
+use crate::recipe::Kind;
+use minijinja::Value;
+
+pub const FEATURE: [&str; 3] = ["auto", "enabled", "disabled"];
+
+/// An option as it came out, for showing to users.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct OptionValue {
+    pub name: String,
+    /// As `-D` would spell it.
+    pub value: String,
+    pub description: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Type {
+    Bool,
+    String,
+    Integer,
+    Choice,
+    Array,
+    Feature,
+}
+
+const TYPES: [(&str, Type); 6] = [
+    ("bool", Type::Bool),
+    ("string", Type::String),
+    ("integer", Type::Integer),
+    ("choice", Type::Choice),
+    ("array", Type::Array),
+    ("feature", Type::Feature),
+];
+
+/// `-` and `_` are the same in an option's name.
+pub fn canonical(name: &str) -> String {
+    name.replace('-', "_")
+}
+
+struct Declared {
+    kind: Type,
+    choices: Vec<String>,
+    range: std::ops::RangeInclusive<i64>,
+}
+
+impl Resolver<'_> {
+    pub(super) fn option(&mut self, fields: &Fields) -> Step<Value> {
+        let kind = fields.choice("type", &TYPES)?;
+        let choices = match kind {
+            Type::Feature => FEATURE.map(String::from).into(),
+            Type::Bool => vec!["false".into(), "true".into()],
+            _ => fields.list("choices")?,
+        };
+        if kind == Type::Choice && choices.is_empty() {
+            let error =
+                fields.table.span.error(format!("`{}` has nothing to choose from", fields.title()));
+            return Err(error.hint("add `choices = [...]`").into());
+        }
+        let range =
+            fields.integer("min")?.unwrap_or(i64::MIN)..=fields.integer("max")?.unwrap_or(i64::MAX);
+        let declared = Declared { kind, choices, range };
+
+        let invalid = |key, whose: String| {
+            move |error: Error| {
+                let hint = error.advice().unwrap_or_default().to_owned();
+                fields.span(key).error(format!("{whose} {error}")).hint(hint)
+            }
+        };
+        let mut words = match fields.value("default")? {
+            Some(list) if is_list(&list) && kind == Type::Array => fields.list("default")?,
+            Some(value) => {
+                declared.split(&to_text(&value).map_err(|error| error.at(fields.span("default")))?)
+            }
+            None => declared.implied_default(),
+        };
+        let mut value = declared
+            .read(&words)
+            .map_err(invalid("default", format!("the default of `{}`", fields.name)))?;
+        if let Some((_, given)) =
+            self.choices.options.iter().rfind(|(name, _)| canonical(name) == fields.name)
+        {
+            words = declared.split(given);
+            value = declared
+                .read(&words)
+                .map_err(invalid("choices", format!("option `{}`", fields.name)))?;
+        }
+        let description = fields.text("description")?.unwrap_or_default();
+        self.options.push(OptionValue {
+            name: fields.name.to_owned(),
+            value: words.join(","),
+            description,
+        });
+        Ok(value)
+    }
+
+    pub(super) fn check_given_options(&self) -> Result<()> {
+        let is_unknown = |name: &str| !self.declared.contains_key(&(Kind::Option, canonical(name)));
+        let Some((name, _)) = self.choices.options.iter().find(|(name, _)| is_unknown(name)) else {
+            return Ok(());
+        };
+        let error =
+            Error::invalid(format!("unknown option `{name}`")).hint("this recipe has no options");
+        Err(error.suggest(name, self.options.iter().map(|option| option.name.as_str())))
+    }
+}
+
+impl Declared {
+    fn implied_default(&self) -> Vec<String> {
+        match self.kind {
+            Type::Array => Vec::new(),
+            Type::String => vec![String::new()],
+            Type::Integer => vec![0.min(*self.range.end()).max(*self.range.start()).to_string()],
+            _ => self.choices[..1].to_vec(),
+        }
+    }
+
+    fn split(&self, given: &str) -> Vec<String> {
+        match self.kind {
+            Type::Array => given
+                .split(',')
+                .map(str::trim)
+                .filter(|word| !word.is_empty())
+                .map(String::from)
+                .collect(),
+            _ => vec![given.to_owned()],
+        }
+    }
+
+    fn read(&self, words: &[String]) -> Result<Value> {
+        let is_choice = |word: &str| {
+            self.choices.is_empty() || self.choices.iter().any(|choice| choice == word)
+        };
+        let means_all = |word: &str| self.kind == Type::Array && word == "all" && !is_choice(word);
+        if let Some(wrong) = words.iter().find(|word| !is_choice(word) && !means_all(word)) {
+            let all = if self.kind == Type::Array { ", `all` or nothing" } else { "" };
+            let hint = format!("choose from {}{all}", text::list(&self.choices));
+            return Err(Error::invalid(format!("cannot be `{wrong}`")).hint(hint));
+        }
+        Ok(match self.kind {
+            Type::Array if words.iter().any(|word| means_all(word)) => {
+                self.choices.iter().collect()
+            }
+            // In the order of the choices, so that the order of writing changes no command.
+            Type::Array if !self.choices.is_empty() => {
+                self.choices.iter().filter(|choice| words.contains(choice)).collect()
+            }
+            Type::Array => words.iter().collect(),
+            Type::Bool => Value::from(words[0] == "true"),
+            Type::Integer => match words[0].parse::<i64>() {
+                Ok(number) if self.range.contains(&number) => Value::from(number),
+                parsed => {
+                    let bounds = format!(" from {} to {}", self.range.start(), self.range.end());
+                    let hint =
+                        format!("give a whole number{}", if parsed.is_ok() { &bounds } else { "" });
+                    return Err(Error::invalid(format!("cannot be `{}`", words[0])).hint(hint));
+                }
+            },
+            _ => Value::from(&words[0]),
+        })
+    }
+}

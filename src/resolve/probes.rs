@@ -1,0 +1,223 @@
+//! `[probe]` tables: the small programs that ask a compiler one question each.
+
+use super::edges::Draft;
+use super::fields::{Fields, Place};
+use super::tools::script_probe;
+use super::{Reply, Resolver, Step, World};
+use crate::base::{Digest, Roots, path, text};
+use crate::graph::{Action, Verb};
+use crate::model::{Body, Language, Settings};
+use crate::recipe::Kind;
+use crate::toolchain::Compiler;
+use minijinja::Value;
+
+const QUESTIONS: [&str; 8] =
+    ["function", "symbol", "member", "sizeof", "flag", "compiles", "links", "runs"];
+
+/// All that goes into a probe's command but its own code.
+struct Prober<'a, 'r> {
+    resolver: &'a mut Resolver<'r>,
+    fields: &'a Fields<'a>,
+    compiler: Compiler,
+    language: Language,
+    compile_flags: Vec<String>,
+    link_flags: Vec<String>,
+    prefix: String,
+}
+
+impl Resolver<'_> {
+    pub(super) fn probe(
+        &mut self,
+        fields: &Fields,
+        world: &dyn World,
+    ) -> Step<(Value, Option<Draft>)> {
+        // Beside another question, `header` only says what to include.
+        let only_header = fields.has("header") && !QUESTIONS.iter().any(|key| fields.has(key));
+        let question = if only_header { "header" } else { fields.one_of(&QUESTIONS)? };
+        let subject = fields.text(question)?.unwrap_or_default();
+        let mut prober = Prober::new(self, fields, world)?;
+        let language = prober.language;
+        let value = match question {
+            "header" => Value::from(prober.compiles("")?),
+            "function" => Value::from(prober.has_function(&subject)?),
+            "symbol" => Value::from(prober.has_symbol(&subject)?),
+            "member" => Value::from(prober.has_member(&subject)?),
+            "sizeof" => Value::from(prober.size_of(&subject)?),
+            "flag" => Value::from(prober.accepts(&subject)?),
+            "compiles" => {
+                Value::from(prober.run(&subject, &["-c", "-o", "/dev/null"], None)?.success)
+            }
+            "links" => Value::from(prober.links(&subject, None)?),
+            _ => Value::from(prober.runs(&subject, world)?),
+        };
+        if !value.is_true() {
+            return Ok((value, None));
+        }
+        let fields = fields.with_variable("value", &value.to_string());
+        let mut public = fields.settings("public.", &fields.place(world.roots())?)?;
+        if question == "flag" {
+            public.flags.compile[language].push(subject);
+        }
+        Ok((value, Some(Draft::new(&fields, Body::Interface("probe"), public, Vec::new()))))
+    }
+}
+
+impl<'a, 'r> Prober<'a, 'r> {
+    fn new(
+        resolver: &'a mut Resolver<'r>,
+        fields: &'a Fields<'a>,
+        world: &dyn World,
+    ) -> Step<Self> {
+        let language =
+            fields.choice("language", &Language::ALL.map(|language| (language.key(), language)))?;
+        let compiler = resolver.compiler(language)?;
+        let own = fields.settings("", &fields.place(world.roots())?)?;
+        let mut settings: Vec<&Settings> = vec![&own];
+        for package in fields.words("uses")? {
+            fields.scope.get(Kind::Package, &package.text, &package.span)?;
+            let is_it = |draft: &&Draft| draft.kind == Kind::Package && draft.name == package.text;
+            settings.extend(resolver.drafts.iter().find(is_it).map(|draft| &draft.public));
+        }
+        let compile_flags = [compiler.flags.clone(), Compiler::spell(&settings, language)].concat();
+        let toolchain = resolver.choices.toolchain;
+        let mut link_flags = toolchain.flags.link.clone();
+        Place::at(&toolchain.folder, world.roots()).anchor_flags(&mut link_flags);
+        link_flags.extend(settings.iter().flat_map(|settings| settings.flags.link.iter().cloned()));
+
+        let mut prefix = fields.text("prefix")?.map_or(String::new(), |prefix| prefix + "\n");
+        if let Some(header) = fields.text("header")? {
+            if header.contains(['<', '>', '"', '\n']) || header.is_empty() {
+                let error = fields.span("header").error(format!("`{header}` is no header name"));
+                return Err(error.hint("write it bare, as in `sys/mman.h`").into());
+            }
+            prefix += &format!("#include <{header}>\n");
+        }
+        Ok(Self { resolver, fields, compiler, language, compile_flags, link_flags, prefix })
+    }
+
+    fn run(&mut self, code: &str, options: &[&str], output: Option<&str>) -> Step<Reply> {
+        let command = self.compiler.command(self.compile_flags.iter().cloned());
+        let mut command = command.with(&[&["-x", self.language.option(), "-"], options].concat());
+        command.stdin = format!("{}{code}\n", self.prefix);
+        let mut probe =
+            Action::new(Verb::Probe, &self.fields.title(), &self.fields.table.span, command);
+        probe.outputs.extend(output.map(Into::into));
+        self.resolver.ask(probe)
+    }
+
+    fn compiles(&mut self, code: &str) -> Step<bool> {
+        Ok(self.run(&format!("{code}\nextern int tepui_probe;"), &["-fsyntax-only"], None)?.success)
+    }
+
+    fn links(&mut self, code: &str, output: Option<&str>) -> Step<bool> {
+        let flags = self.link_flags.clone();
+        let options: Vec<&str> = ["-x", "none", "-o", output.unwrap_or("/dev/null")]
+            .into_iter()
+            .chain(flags.iter().map(String::as_str))
+            .collect();
+        Ok(self.run(code, &options, output)?.success)
+    }
+
+    fn runs(&mut self, code: &str, world: &dyn World) -> Step<bool> {
+        let identity = Digest::of_value(&(
+            code,
+            &self.prefix,
+            self.language,
+            &self.compile_flags,
+            &self.link_flags,
+        ));
+        let program = path::join(Roots::PRIVATE, &format!("probe/{}", identity.short()));
+        if !self.links(code, Some(&program))? {
+            return Ok(false);
+        }
+        let environment = self.resolver.choices.environment.for_scripts(&[]);
+        let words = vec![world.roots().real(&program)];
+        let probe =
+            script_probe(&self.fields.title(), &self.fields.table.span, words, environment, world);
+        Ok(self.resolver.ask(probe)?.success)
+    }
+
+    fn has_function(&mut self, name: &str) -> Step<bool> {
+        if !text::is_c_identifier(name) {
+            let error = self.fields.span("function").error(format!("`{name}` is no C identifier"));
+            return Err(error.hint("give the function's bare name").into());
+        }
+        // A built-in has no address and is in no library.
+        if name.starts_with("__builtin_") {
+            return self.compiles(&format!("#if !__has_builtin({name})\n#error\n#endif"));
+        }
+        // The C library defines `__stub_NAME` for a function that links but always fails.
+        let stub =
+            format!("#if defined __stub_{name} || defined __stub___{name}\n#error\n#endif\n");
+        let code = if self.prefix.is_empty() {
+            let linkage = if self.language == Language::Cpp { "extern \"C\"" } else { "" };
+            format!(
+                "#define {name} tepui_hidden\n#include <limits.h>\n#undef {name}\n{stub}\
+                 {linkage} char {name}(void);\nchar (*volatile pointer)(void) = {name};\n\
+                 int main(void) {{ return !pointer; }}"
+            )
+        } else {
+            format!(
+                "#include <limits.h>\n{stub}int main(void) {{\nvoid (*volatile pointer)(void) = (void (*)(void))&{name};\nreturn !pointer; }}"
+            )
+        };
+        self.compile_flags.extend(["-w", "-fno-builtin"].map(String::from));
+        self.links(&code, None)
+    }
+
+    fn has_symbol(&mut self, name: &str) -> Step<bool> {
+        let first_word =
+            name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
+        self.compile_flags.push("-w".into());
+        // `struct name` declares itself, so only its size shows that it is defined.
+        let usage = if first_word == name { "typedef __typeof__" } else { "enum { probe = sizeof" };
+        let end = if first_word == name { "probe" } else { "}" };
+        self.compiles(&format!("#ifndef {first_word}\n{usage}({name}) {end};\n#endif"))
+    }
+
+    fn has_member(&mut self, subject: &str) -> Step<bool> {
+        let Some((owner, member)) = subject.split_once('.') else {
+            let error = self.fields.span("member").error(format!("`{subject}` names no member"));
+            return Err(error
+                .hint("write the type and the member, as in `struct dirent.d_type`")
+                .into());
+        };
+        self.compile_flags.push("-w".into());
+        self.compiles(&format!("void probe({owner} *value) {{ (void)value->{member}; }}"))
+    }
+
+    /// Reads the size from the assembly text, so nothing has to run. 0 for an unknown type.
+    fn size_of(&mut self, name: &str) -> Step<u64> {
+        let digit = |power| format!("(char)('0' + sizeof({name}) / {} % 10)", 10u64.pow(power));
+        let digits: Vec<String> = (0..10).rev().map(digit).collect();
+        let code = format!(
+            "#include <stddef.h>\nchar probe[] = {{'S','i','z','e','=',{},0}};",
+            digits.join(",")
+        );
+        let reply = self.run(&code, &["-S", "-w", "-g0", "-fno-lto", "-o", "-"], None)?;
+        let digits = reply.stdout.split_once("Size=").and_then(|(_, rest)| rest.get(..10));
+        Ok(digits.and_then(|digits| digits.parse().ok()).unwrap_or(0))
+    }
+
+    fn accepts(&mut self, flag: &str) -> Step<bool> {
+        // GCC takes any `-Wno-` flag in silence, but knows which warnings it has.
+        let positive = flag.strip_prefix("-Wno-").map(|warning| format!("-W{warning}"));
+        let code = "extern int tepui_probe;";
+        let options = match flag.starts_with("-Wa,") {
+            true => vec!["-c", "-o", "/dev/null", flag],
+            false => vec!["-fsyntax-only", flag],
+        };
+        let reply =
+            self.run(code, &[&options[..], positive.as_deref().as_slice()].concat(), None)?;
+        // A flag that is unknown, unused or meant for another language only draws a warning.
+        let complaints = [
+            "unknown warning option",
+            "but not for",
+            "is not valid for",
+            "unused during",
+            "not supported",
+            "unrecognized",
+        ];
+        Ok(reply.success && !complaints.iter().any(|complaint| reply.stderr.contains(complaint)))
+    }
+}

@@ -1,0 +1,306 @@
+//! The tables that build or run something.
+
+use super::edges::{Draft, Link};
+use super::expression::to_text;
+use super::fields::{Fields, Place, Word};
+use super::{Resolver, Step, World, glob, scope};
+use crate::base::{Roots, Set, path, text};
+use crate::model::{
+    Binary, Body, Config, ConfigValue, Embed, Generate, Invocation, Language, Linkage, Precompile,
+    Reach, Test, generated_folder,
+};
+use crate::recipe::Kind;
+use minijinja::Value;
+use minijinja::value::ValueKind;
+use std::time::Duration;
+
+const TEST_SECONDS: i64 = 300;
+const PRECOMPILE: [(&str, Precompile); 3] =
+    [("exact", Precompile::Exact), ("always", Precompile::Always), ("never", Precompile::Never)];
+const HEADERS: [&str; 9] = ["h", "hh", "hpp", "hxx", "h++", "H", "inc", "inl", "def"];
+
+impl Resolver<'_> {
+    /// Also gives what the target's name means in an expression: its file or folder.
+    pub(super) fn target(&mut self, fields: &Fields, world: &dyn World) -> Step<(Value, Draft)> {
+        let roots = world.roots();
+        let place = fields.place(roots)?;
+        let folder = roots.real(&generated_folder(fields.name));
+        let mut links = Vec::new();
+        for (key, reach) in [("uses", Reach::Public), ("private.uses", Reach::Private)] {
+            links.extend(fields.words(key)?.into_iter().map(|word| Link::Named(word, reach)));
+        }
+        let body = match fields.table.kind {
+            Kind::Generate => Body::Generate(self.generate(
+                &fields.with_variable("out", &folder),
+                &place,
+                &mut links,
+                world,
+            )?),
+            Kind::Embed => Body::Embed(embed(fields, &place, world)?),
+            Kind::Config => Body::Config(config(fields, &place, world)?),
+            Kind::Test => Body::Test(self.test(fields, &place, world)?),
+            _ => self.binary(fields, &place, world)?,
+        };
+        let value = match &body {
+            Body::Binary(binary) => Value::from(roots.real(&binary.linkage.file(fields.name))),
+            Body::Interface(_) => scope::record(&fields.title(), []),
+            _ => Value::from(folder),
+        };
+        let public = fields.settings("public.", &place)?;
+        links.extend(
+            fields
+                .scope
+                .take_named_targets()
+                .into_iter()
+                .map(|(kind, name)| Link::Mentioned(kind, name)),
+        );
+        Ok((value, Draft::new(fields, body, public, links)))
+    }
+
+    fn binary(&self, fields: &Fields, place: &Place, world: &dyn World) -> Step<Body> {
+        use Linkage::*;
+        let kinds = [
+            ("static", Some(Static)),
+            ("shared", Some(Shared)),
+            ("both", Some(Both)),
+            ("headers", None),
+        ];
+        let linkage = if fields.table.kind == Kind::Executable {
+            Some(Executable)
+        } else {
+            fields.choice("kind", &kinds)?
+        };
+        // With a native toolchain the two are one machine.
+        fields.choice("machine", &[("target", ()), ("build", ())])?;
+        let sources = sources(fields, place, world)?;
+        let Some(linkage) = linkage else {
+            let private = ["include", "system_include", "defines", "flags", "private"]
+                .into_iter()
+                .find(|key| fields.has(key));
+            return match private.or((!sources.is_empty()).then_some("sources")) {
+                None => Ok(Body::Interface("library")),
+                Some(key) => Err(fields
+                    .span(key)
+                    .error(format!(
+                        "a library of headers compiles nothing, so `{key}` has no effect"
+                    ))
+                    .hint("it takes `uses` and `public.` settings")
+                    .into()),
+            };
+        };
+        let project = Fields::new(fields.scope, &self.recipe.tables[0], "", &Vec::new())?
+            .expect("it has no `when`");
+        let precompile = if fields.has("precompile") { fields } else { &project }
+            .choice("precompile", &PRECOMPILE)?;
+        let visibility = fields.choice(
+            "visibility",
+            &[("default", None), ("hidden", Some("hidden")), ("protected", Some("protected"))],
+        )?;
+        let (folder, private) = (place.portable(""), fields.settings("", place)?);
+        Ok(Body::Binary(Binary {
+            linkage,
+            folder,
+            sources,
+            private,
+            visibility: visibility.map(String::from),
+            precompile,
+        }))
+    }
+
+    fn generate(
+        &self,
+        fields: &Fields,
+        place: &Place,
+        links: &mut Vec<Link>,
+        world: &dyn World,
+    ) -> Step<Generate> {
+        let stdout = fields.has("stdout").then(|| output_name(fields, "stdout", "")).transpose()?;
+        let mut outputs = Vec::from_iter(stdout.clone());
+        for word in fields.words("outputs")? {
+            outputs.push(check_output(&word)?);
+        }
+        if outputs.is_empty() {
+            let error = fields.table.span.error(format!("`{}` makes no file", fields.title()));
+            return Err(error.hint("add `stdout = \"name\"` or `outputs = [...]`").into());
+        }
+        let mut inputs = Vec::new();
+        for word in fields.words("inputs")? {
+            match glob::expand(&word, place, world)? {
+                files if files.is_empty() => {
+                    links.push(Link::Input(word.clone(), glob::missing(&word, place, world)))
+                }
+                files => inputs.extend(files),
+            }
+        }
+        let invocation = self.invocation(fields, fields.words("command")?, 0, place, world)?;
+        Ok(Generate {
+            invocation,
+            inputs,
+            outputs,
+            stdout,
+            network: fields.switch("network")?.unwrap_or(false),
+        })
+    }
+
+    fn test(&self, fields: &Fields, place: &Place, world: &dyn World) -> Step<Test> {
+        let mut command = fields.words("command")?;
+        if fields.one_of(&["run", "command"])? == "run" {
+            let span = fields.span("run");
+            let program = fields.scope.get(
+                Kind::Executable,
+                &fields.text("run")?.unwrap_or_default(),
+                span,
+            )?;
+            command.push(Word {
+                text: to_text(&program).map_err(|error| error.at(span))?,
+                span: span.clone(),
+            });
+        }
+        command.extend(fields.words("args")?);
+        Ok(Test {
+            invocation: self.invocation(fields, command, TEST_SECONDS, place, world)?,
+            suites: fields.list("suites")?,
+            should_fail: fields.switch("should_fail")?.unwrap_or(false),
+        })
+    }
+
+    fn invocation(
+        &self,
+        fields: &Fields,
+        words: Vec<Word>,
+        seconds: i64,
+        place: &Place,
+        world: &dyn World,
+    ) -> Step<Invocation> {
+        let Some((program, arguments)) = words.split_first() else {
+            return Err(fields
+                .span("command")
+                .error("the command is empty")
+                .hint("name a program first")
+                .into());
+        };
+        let folder = place.portable("");
+        if !Roots::is_built(&folder) && !world.is_folder(&folder) {
+            let error =
+                fields.span("dir").error(format!("cannot find the folder `{}`", place.real));
+            return Err(error.hint("`dir` starts from this file's folder").into());
+        }
+        let mut command = vec![self.find_command(&program.text, &program.span, place, world)?];
+        command.extend(arguments.iter().map(|word| word.text.clone()));
+        let passed = fields
+            .list("pass_env")?
+            .into_iter()
+            .filter_map(|name| world.variable(&name).map(|value| (name, value)));
+        let mut environment: Vec<_> = passed.collect();
+        for (name, value) in fields.map("env")? {
+            if name.text.is_empty() || name.text.contains('=') {
+                return Err(name
+                    .span
+                    .error(format!("`{}` cannot name a variable", name.text))
+                    .into());
+            }
+            environment.push((name.text, to_text(&value).map_err(|error| error.at(&name.span))?));
+        }
+        let seconds =
+            u64::try_from(fields.integer("timeout")?.unwrap_or(seconds)).map_err(|_| {
+                fields
+                    .span("timeout")
+                    .error("a timeout cannot be negative")
+                    .hint("0 means no limit")
+            })?;
+        let timeout = (seconds > 0).then(|| Duration::from_secs(seconds));
+        Ok(Invocation { command, folder: place.real.clone(), environment, timeout })
+    }
+}
+
+fn sources(fields: &Fields, place: &Place, world: &dyn World) -> Step<Vec<String>> {
+    let mut skipped = Set::default();
+    for word in fields.words("exclude")? {
+        skipped.extend(glob::expand(&word, place, world)?);
+    }
+    let mut sources = Vec::new();
+    for word in fields.words("sources")? {
+        for file in glob::expand_existing(&word, place, world)? {
+            if !skipped.insert(file.clone()) || HEADERS.contains(&path::extension(&file)) {
+                continue;
+            }
+            if Language::of(&file).is_some() {
+                sources.push(file);
+            } else if !glob::is_pattern(&word.text) {
+                let error = word.span.error(format!("no compiler takes `{}`", word.text));
+                return Err(error
+                    .hint("sources end in `.c`, `.cc`, `.cpp`, `.cxx`, `.s` or `.S`")
+                    .into());
+            }
+        }
+    }
+    Ok(sources)
+}
+
+fn check_output(word: &Word) -> crate::base::Result<String> {
+    if path::stays_inside(&word.text) && !word.text.contains(char::is_control) {
+        return Ok(path::tidy(&word.text));
+    }
+    let error = word.span.error(format!(
+        "the output `{}` is not inside the target's folder",
+        word.text.escape_debug()
+    ));
+    Err(error.hint("give a relative name without `..`"))
+}
+
+fn output_name(fields: &Fields, key: &str, default: &str) -> Step<String> {
+    let text = fields.text(key)?.unwrap_or_else(|| default.to_owned());
+    Ok(check_output(&Word { text, span: fields.span(key).clone() })?)
+}
+
+fn input_file(
+    fields: &Fields,
+    key: &str,
+    place: &Place,
+    world: &dyn World,
+) -> Step<Option<String>> {
+    let Some(text) = fields.text(key)? else { return Ok(None) };
+    let file = place.portable(&text);
+    if Roots::is_built(&file) || world.is_file(&file) {
+        return Ok(Some(file));
+    }
+    Err(glob::missing(&Word { text, span: fields.span(key).clone() }, place, world).into())
+}
+
+fn embed(fields: &Fields, place: &Place, world: &dyn World) -> Step<Embed> {
+    let symbol = fields.text("symbol")?.unwrap_or_else(|| text::to_c_identifier(fields.name));
+    Embed::check_symbol(&symbol).map_err(|error| error.at(fields.span("symbol")))?;
+    Ok(Embed {
+        file: input_file(fields, "file", place, world)?.expect("the schema requires it"),
+        header: output_name(fields, "header", &format!("{}.h", fields.name))?,
+        symbol,
+        spirv: fields.choice("validate", &[("none", false), ("spirv", true)])?,
+        zstd: fields.choice("compress", &[("none", false), ("zstd", true)])?,
+    })
+}
+
+fn config(fields: &Fields, place: &Place, world: &dyn World) -> Step<Config> {
+    let mut values = Vec::new();
+    for key in ["values", "tokens"] {
+        for (name, value) in fields.map(key)? {
+            if !text::is_c_identifier(&name.text) {
+                let error = name.span.error(format!("`{}` is no C identifier", name.text));
+                return Err(error.hint("use letters, digits and `_`").into());
+            }
+            let text = || to_text(&value).map_err(|error| error.at(&name.span));
+            let value = match value.kind() {
+                ValueKind::String if key == "values" => ConfigValue::Text(text()?),
+                ValueKind::String | ValueKind::Number | ValueKind::Seq => {
+                    ConfigValue::Token(text()?)
+                }
+                _ => ConfigValue::Switch(value.is_true()),
+            };
+            values.push((name.text, value));
+        }
+    }
+    Ok(Config {
+        header: output_name(fields, "header", "")?,
+        template: input_file(fields, "template", place, world)?,
+        values,
+    })
+}

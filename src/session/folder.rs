@@ -1,0 +1,191 @@
+//! The build folder: its lock, its links, and the list of what tepui has created in it.
+//!
+//! A file is listed before it is first written, and only listed files are ever replaced or
+//! removed. The list is a set of paths in the framing of [`codec`].
+
+use crate::base::{Error, Result, Roots, codec, path};
+use crate::events::{Event, Listener};
+use crate::sys::fs::{self, Lock};
+use crate::sys::process;
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+pub const STATE: &str = ".tepui/state";
+pub const SEAL: &str = ".tepui/seal";
+pub const COMPILE_COMMANDS: &str = "compile_commands.json";
+const CREATED: &str = ".tepui/created";
+const IGNORE: &str = ".gitignore";
+const FORMAT: &str = "tepui created 1\n";
+
+pub struct BuildFolder {
+    /// Absolute and free of links.
+    pub path: String,
+    created: BTreeSet<String>,
+    /// The list was damaged, so whatever has an output's name is taken to be tepui's.
+    adopting: bool,
+    _lock: Lock,
+}
+
+impl BuildFolder {
+    /// Waits for any other build in the same folder.
+    pub fn open(folder: &str, project: &str, listener: Listener) -> Result<Self> {
+        let is_new = !fs::exists(folder);
+        if !is_new && (!fs::is_folder(folder) || path::is_within(project, &fs::canonical(folder)?))
+        {
+            let error = Error::invalid(format!("`{folder}` cannot be the build folder"));
+            return Err(error.hint("give `-B` a folder that does not hold the recipe"));
+        }
+        fs::create_folder(&path::join(folder, Roots::PRIVATE))?;
+        let path = fs::canonical(folder)?;
+        let was_used =
+            fs::exists(&path::join(&path, STATE)) || fs::exists(&path::join(&path, CREATED));
+        let lock = wait_for_lock(&path, listener)?;
+        let created = fs::read(&path::join(&path, CREATED))
+            .ok()
+            .and_then(|bytes| codec::decode(FORMAT, &bytes));
+        let mut folder = Self {
+            adopting: was_used && created.is_none(),
+            created: created.unwrap_or_default(),
+            path,
+            _lock: lock,
+        };
+        // What a killed build left.
+        folder.remove_temporary()?;
+        if is_new {
+            folder.claim([IGNORE].into_iter())?;
+            folder.write(IGNORE, b"*\n")?;
+        }
+        Ok(folder)
+    }
+
+    pub fn file(&self, name: &str) -> String {
+        path::join(&self.path, name)
+    }
+
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        fs::write(&self.file(name), &self.file(Roots::SCRATCH), bytes)
+    }
+
+    /// The links last for one build only: a link to the project from inside it would send
+    /// backups and uploads in circles.
+    pub fn link(&self, roots: &Roots) -> Result<()> {
+        fs::create_folder(&self.file(Roots::EMPTY))?;
+        roots.links().try_for_each(|(link, target)| fs::symlink(target, &self.file(link)))
+    }
+
+    fn remove_temporary(&self) -> Result<()> {
+        let names = fs::list(&self.path)?
+            .into_iter()
+            .map(|(name, _)| name)
+            .filter(|name| name.starts_with(Roots::PREFIX_HEADER));
+        names
+            .chain([Roots::PROJECT, Roots::SOURCES, Roots::SCRATCH].map(String::from))
+            .try_for_each(|name| fs::remove_tree(&self.file(&name)))
+    }
+
+    /// Lists files that are about to be written, unless one is there already and is not tepui's.
+    pub fn claim<'a>(&mut self, files: impl Iterator<Item = &'a str>) -> Result<()> {
+        let new: Vec<&str> = files
+            .filter(|file| !self.created.contains(*file) && !path::is_within(file, Roots::PRIVATE))
+            .collect();
+        let in_own_folder = |file: &str| {
+            file.match_indices('/').any(|(slash, _)| self.created.contains(&file[..slash]))
+        };
+        if let Some(file) = new
+            .iter()
+            .find(|file| !self.adopting && fs::exists(&self.file(file)) && !in_own_folder(file))
+        {
+            let error = Error::invalid(format!(
+                "`{}` is in the way, and tepui did not create it",
+                self.file(file)
+            ));
+            return Err(error.hint("move it away, or choose another build folder with `-B`"));
+        }
+        self.adopt(new.into_iter())
+    }
+
+    /// Lists files that an action has written.
+    pub fn adopt<'a>(&mut self, files: impl Iterator<Item = &'a str>) -> Result<()> {
+        let before = self.created.len();
+        for file in files.filter(|file| !path::is_within(file, Roots::PRIVATE)) {
+            if !self.created.contains(file) {
+                self.created.insert(file.to_owned());
+            }
+        }
+        if self.created.len() == before {
+            Ok(())
+        } else {
+            self.write(CREATED, &codec::encode(FORMAT, &self.created))
+        }
+    }
+
+    /// Whether files should be claimed that this build does not write, because the list was lost.
+    pub fn is_adopting(&self) -> bool {
+        self.adopting
+    }
+
+    /// Removes the created files that nothing makes any more.
+    pub fn remove_unless(&mut self, is_made: impl Fn(&str) -> bool) -> Result<()> {
+        let is_kept = |file: &str| [IGNORE, COMPILE_COMMANDS].contains(&file) || is_made(file);
+        let ghosts: Vec<String> =
+            self.created.iter().filter(|file| !is_kept(file)).cloned().collect();
+        self.remove(&ghosts).map(drop)
+    }
+
+    /// A folder goes only if it is empty, and stays listed otherwise.
+    fn remove(&mut self, files: &[String]) -> Result<usize> {
+        let mut removed = 0;
+        for file in files.iter().rev().filter(|file| path::stays_inside(file)) {
+            let real = self.file(file);
+            if !fs::is_folder(&real) {
+                removed += usize::from(fs::exists(&real));
+                fs::remove_file(&real)?;
+            }
+            fs::remove_empty_folders(&real, &self.path);
+            if !fs::exists(&real) {
+                self.created.remove(file);
+            }
+        }
+        if !files.is_empty() {
+            self.write(CREATED, &codec::encode(FORMAT, &self.created))?;
+        }
+        Ok(removed)
+    }
+
+    /// Removes all that tepui created, and the folder too if nothing else is in it.
+    pub fn clean(mut self) -> Result<usize> {
+        fs::remove_file(&self.file(SEAL))?;
+        let removed = self.remove(&Vec::from_iter(self.created.clone()))?;
+        let private = self.file(Roots::PRIVATE);
+        let is_kept = |name: &str| {
+            name == "config.toml" || !self.created.is_empty() && name == path::file_name(CREATED)
+        };
+        for (name, _) in fs::list(&private)?.iter().filter(|(name, _)| !is_kept(name)) {
+            fs::remove_tree(&path::join(&private, name))?;
+        }
+        fs::remove_empty_folders(&private, path::parent(&self.path));
+        Ok(removed)
+    }
+}
+
+impl Drop for BuildFolder {
+    fn drop(&mut self) {
+        _ = self.remove_temporary();
+    }
+}
+
+fn wait_for_lock(folder: &str, listener: Listener) -> Result<Lock> {
+    for waited in 0u64.. {
+        // `clean` may have removed the folder meanwhile.
+        fs::create_folder(&path::join(folder, Roots::PRIVATE))?;
+        if let Some(lock) = Lock::try_exclusive(&path::join(folder, Roots::LOCK))? {
+            return Ok(lock);
+        }
+        if waited == 0 {
+            listener(&Event::Note { message: &format!("waiting for another build in `{folder}`") });
+        }
+        process::check_interrupt()?;
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    unreachable!("the wait has no limit")
+}

@@ -1,0 +1,160 @@
+//! From the names that a user gives to the actions that are wanted.
+
+use crate::base::{Error, Result, Roots, path};
+use crate::graph::{ActionId, Verb};
+use crate::lower::Lowered;
+use crate::model::{Body, Project, Target, TargetId, Test};
+use crate::sys::fs;
+use serde::Serialize;
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Goal {
+    /// Targets, or paths of sources or outputs. None means the recipe's default.
+    Build(Vec<String>),
+    /// The executable of this name.
+    Program(String),
+    /// Runs the tests that match one of `names` and are in one of `suites`. Empty means any.
+    Test { names: Vec<String>, suites: Vec<String> },
+}
+
+pub struct Selector<'a> {
+    pub project: &'a Project,
+    pub lowered: &'a Lowered,
+    pub roots: &'a Roots,
+    /// Where relative paths may start.
+    pub folders: [&'a str; 2],
+}
+
+fn as_test(target: &Target) -> Option<&Test> {
+    if let Body::Test(test) = &target.body { Some(test) } else { None }
+}
+
+pub fn is_buildable(target: &Target) -> bool {
+    !matches!(target.kind(), "test" | "probe" | "package")
+}
+
+impl Selector<'_> {
+    pub fn select(&self, goal: &Goal) -> Result<Vec<ActionId>> {
+        match goal {
+            Goal::Build(names) if names.is_empty() => {
+                Ok(self.goals(self.project.default.iter().copied()))
+            }
+            Goal::Build(names) => {
+                Ok(names.iter().map(|name| self.named(name)).collect::<Result<Vec<_>>>()?.concat())
+            }
+            Goal::Program(name) => {
+                let programs =
+                    self.project.all().filter(|(_, target)| target.kind() == "executable");
+                let unknown = || {
+                    let error = Error::invalid(format!("unknown executable `{name}`"))
+                        .hint("this recipe has none");
+                    error.suggest(name, programs.clone().map(|(_, target)| target.name.as_str()))
+                };
+                Ok(self.goals([programs
+                    .clone()
+                    .find(|(_, target)| target.name == *name)
+                    .ok_or_else(unknown)?
+                    .0]))
+            }
+            Goal::Test { names, suites } => Ok(self.goals(self.tests(names, suites)?)),
+        }
+    }
+
+    fn goals(&self, targets: impl IntoIterator<Item = TargetId>) -> Vec<ActionId> {
+        targets.into_iter().flat_map(|id| self.lowered.goals[id.0].iter().copied()).collect()
+    }
+
+    fn named(&self, name: &str) -> Result<Vec<ActionId>> {
+        let is_it = |target: &Target| {
+            target.name == name || name.split_once('.') == Some((target.kind(), &target.name))
+        };
+        let matching = self.project.all().filter(|(_, target)| is_it(target));
+        let mut goals = self
+            .goals(matching.clone().filter(|(_, target)| is_buildable(target)).map(|(id, _)| id));
+        if goals.is_empty() {
+            // Building a test means building what it runs.
+            let tests = matching.filter(|(_, target)| as_test(target).is_some());
+            goals = self.goals(tests.flat_map(|(_, target)| &target.uses).map(|used| used.target));
+        }
+        if goals.is_empty() {
+            goals = self.of_file(name);
+        }
+        if goals.is_empty() {
+            let known = self
+                .project
+                .targets
+                .iter()
+                .filter(|target| is_buildable(target))
+                .map(|target| target.name.as_str());
+            let error =
+                Error::invalid(format!("`{name}` is no target, source or output of this recipe"));
+            return Err(error.hint("`tepui list` shows the targets").suggest(name, known));
+        }
+        Ok(goals)
+    }
+
+    /// The compiles of a source, or the action that makes an output.
+    fn of_file(&self, name: &str) -> Vec<ActionId> {
+        let graph = &self.lowered.graph;
+        let sources = self.roots.links().map(|(_, folder)| folder.as_str());
+        let places = self
+            .folders
+            .into_iter()
+            .chain(sources)
+            .chain([self.roots.build()])
+            .map(|folder| path::resolve(folder, name));
+        let actions_for = |real: String| {
+            let spellings = [fs::canonical(&real).ok(), Some(real)].into_iter().flatten();
+            let spellings: Vec<_> = spellings
+                .flat_map(|real| [self.roots.portable(&real), self.roots.beside_project(&real)])
+                .collect();
+            let compiles =
+                graph.actions.iter().enumerate().filter(|(_, action)| action.verb == Verb::Compile);
+            let compiles = compiles
+                .filter(|(_, action)| spellings.iter().any(|file| **file == *action.subject));
+            let found: Vec<_> = compiles
+                .map(|(index, _)| ActionId(index))
+                .chain(spellings.iter().find_map(|file| graph.producer(file)))
+                .collect();
+            (!found.is_empty()).then_some(found)
+        };
+        places.filter_map(actions_for).next().unwrap_or_default()
+    }
+
+    pub fn tests(&self, names: &[String], suites: &[String]) -> Result<Vec<TargetId>> {
+        let all: Vec<_> = self
+            .project
+            .all()
+            .filter_map(|(id, target)| Some((id, target.name.as_str(), &as_test(target)?.suites)))
+            .collect();
+        if let Some(suite) =
+            suites.iter().find(|suite| all.iter().all(|(.., own)| !own.contains(suite)))
+        {
+            let error =
+                Error::invalid(format!("unknown suite `{suite}`")).hint("no test has `suites`");
+            return Err(error
+                .suggest(suite, all.iter().flat_map(|(.., own)| own.iter().map(String::as_str))));
+        }
+        let mut chosen = vec![names.is_empty(); all.len()];
+        for name in names {
+            let pattern = globset::Glob::new(name).ok().map(|glob| glob.compile_matcher());
+            let matches = |test: &str| {
+                test == name || pattern.as_ref().is_some_and(|pattern| pattern.is_match(test))
+            };
+            if !all.iter().any(|(_, test, _)| matches(test)) {
+                let error =
+                    Error::invalid(format!("unknown test `{name}`")).hint("this recipe has none");
+                return Err(error.suggest(name, all.iter().map(|(_, test, _)| *test)));
+            }
+            chosen.iter_mut().zip(&all).for_each(|(chosen, (_, test, _))| *chosen |= matches(test));
+        }
+        let in_suite =
+            |own: &[String]| suites.is_empty() || suites.iter().any(|suite| own.contains(suite));
+        Ok(all
+            .iter()
+            .zip(chosen)
+            .filter(|((.., own), chosen)| *chosen && in_suite(own))
+            .map(|((id, ..), _)| *id)
+            .collect())
+    }
+}

@@ -1,0 +1,127 @@
+//! Questions about a recipe that build nothing.
+
+use super::goals::is_buildable;
+use super::{Goal, Session};
+use crate::base::{Map, Result, Set};
+use crate::events::{Event, Status};
+use crate::graph::Verb;
+use crate::model::{Body, Target, TargetId};
+use crate::resolve::OptionValue;
+use parking_lot::Mutex;
+use serde::Serialize;
+
+#[derive(Debug, Serialize)]
+pub struct Listing {
+    pub targets: Vec<TargetInfo>,
+    pub options: Vec<OptionValue>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TargetInfo {
+    pub name: String,
+    pub kind: &'static str,
+    pub default: bool,
+    /// Relative to the build folder.
+    pub outputs: Vec<String>,
+    pub suites: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Explanation {
+    /// The action's name in events.
+    pub id: String,
+    /// Whether it is out of date now. Otherwise `reason` is about the last time that it was.
+    pub outdated: bool,
+    /// Whether its present outputs came from the cache.
+    pub cached: bool,
+    pub reason: String,
+}
+
+impl Session<'_> {
+    /// Every target, or with a goal of tests only those.
+    pub fn list(&self, tests: Option<&Goal>) -> Result<Listing> {
+        self.load(true, |loaded| {
+            let (project, lowered) = (loaded.project, loaded.lowered);
+            let ids: Vec<TargetId> = match tests {
+                Some(Goal::Test { names, suites }) => loaded.selector.tests(names, suites)?,
+                _ => project
+                    .all()
+                    .filter(|(_, target)| is_buildable(target) || target.kind() == "test")
+                    .map(|(id, _)| id)
+                    .collect(),
+            };
+            let default: Set<_> = project.default.iter().collect();
+            let describe = |id: TargetId| {
+                let target: &Target = &project[id];
+                let outputs = lowered.goals[id.0]
+                    .iter()
+                    .flat_map(|&goal| &lowered.graph[goal].outputs)
+                    .map(|output| output.to_string());
+                let suites = if let Body::Test(test) = &target.body {
+                    test.suites.clone()
+                } else {
+                    Vec::new()
+                };
+                TargetInfo {
+                    name: target.name.clone(),
+                    kind: target.kind(),
+                    default: default.contains(&id),
+                    outputs: outputs.collect(),
+                    suites,
+                }
+            };
+            Ok(Listing {
+                targets: ids.into_iter().map(describe).collect(),
+                options: loaded.options,
+            })
+        })
+    }
+
+    /// For the actions of a target or file: why each would run now or, if none would, why those
+    /// of the latest build that did anything ran then.
+    pub fn why(&self, name: &str) -> Result<Vec<Explanation>> {
+        let outdated = Mutex::new(Map::default());
+        let listen = |event: &Event| match event {
+            Event::Finished { action, status: Status::WouldRun, reason, .. } => {
+                outdated.lock().insert(action.id.to_owned(), reason.unwrap_or_default().to_owned());
+            }
+            _ => (self.listener)(event),
+        };
+        Session::new(self.request.clone(), &listen)?.load(true, |loaded| {
+            let graph = &loaded.lowered.graph;
+            let wanted =
+                graph.closure(&loaded.selector.select(&Goal::Build(vec![name.to_owned()]))?);
+            loaded.executor.execute(graph, &wanted)?;
+            let actions =
+                wanted.iter().map(|&id| &graph[id]).filter(|action| action.verb != Verb::Gather);
+            let mut outdated = outdated.lock();
+            if !outdated.is_empty() {
+                let explain = |id: String| {
+                    Some(Explanation {
+                        reason: outdated.remove(&id)?,
+                        id,
+                        outdated: true,
+                        cached: false,
+                    })
+                };
+                return Ok(actions
+                    .map(|action| action.name.to_string())
+                    .filter_map(explain)
+                    .collect());
+            }
+            let records: Vec<_> = actions
+                .filter_map(|action| Some((action, loaded.state.get(&action.name)?)))
+                .collect();
+            let latest = records.iter().map(|(_, record)| record.build).max();
+            let explain = records.iter().filter(|(_, record)| Some(record.build) == latest).map(
+                |(action, record)| Explanation {
+                    id: action.name.to_string(),
+                    outdated: false,
+                    cached: record.from_cache,
+                    reason: record.reason.describe(&loaded.disk.roots),
+                },
+            );
+            Ok(explain.collect())
+        })
+    }
+}

@@ -1,0 +1,219 @@
+//! What a caller asks for, and the settings files that fill in the rest.
+
+use crate::base::{Error, Result, limits, path, text};
+use crate::recipe::schema::{Key, Shape, key};
+use crate::recipe::{self, Data, Node};
+use crate::store::Store;
+use crate::sys::{fs, host};
+use crate::toolchain::Toolchain;
+
+const DEFAULT_CACHE_LIMIT: u64 = 10 << 30;
+
+const KEYS: &[Key] = &[
+    key("cache", Shape::Text, "the cache's folder"),
+    key("cache_limit", Shape::Text, "the cache's greatest size, such as `10G`"),
+    key("downloads", Shape::Text, "the folder of source archives"),
+    key("jobs", Shape::Integer, "how many actions run at once"),
+    key("profile", Shape::Text, "the default profile"),
+    key("toolchain", Shape::Text, "the default toolchain"),
+    key("offline", Shape::Bool, "whether to do without downloads"),
+    key("options", Shape::Map, "values for the recipe's options"),
+    key("sources", Shape::Map, "checkouts to use in place of pinned sources"),
+];
+
+/// What is `None` comes from `.tepui/config.toml`, then the user's settings, then the default.
+/// Relative paths start from the current folder.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// Where the search for a recipe starts, and goes upward from.
+    pub start: Option<String>,
+    pub build_folder: Option<String>,
+    /// A later value for the same option wins.
+    pub options: Vec<(String, String)>,
+    pub profile: Option<String>,
+    pub toolchain: Option<String>,
+    /// Checkouts to use in place of pinned sources, by name.
+    pub sources: Vec<(String, String)>,
+    pub jobs: Option<usize>,
+    pub cache: Option<String>,
+    pub cache_limit: Option<u64>,
+    pub no_cache: bool,
+    /// One ordinary compiler call per file.
+    pub plain: bool,
+    pub offline: bool,
+    pub keep_going: bool,
+    pub dry_run: bool,
+}
+
+/// A [`Request`] with everything filled in, and every path absolute.
+pub struct Settings {
+    pub here: String,
+    pub start: String,
+    pub build_folder: Option<String>,
+    pub options: Vec<(String, String)>,
+    pub profile: String,
+    pub toolchain: String,
+    pub sources: Vec<(String, String)>,
+    pub jobs: Option<usize>,
+    pub store: Store,
+    pub downloads: String,
+    pub offline: bool,
+}
+
+/// One settings file, and the folder that its paths start from.
+struct Layer(Node, String);
+
+pub fn parse_cache_limit(size: &str) -> Result<u64> {
+    text::parse_size(size).ok_or_else(|| {
+        Error::invalid(format!("`{size}` is no size"))
+            .hint("write a whole number and a unit, such as `500M` or `10G`")
+    })
+}
+
+/// `folder` and each folder above it.
+pub fn upward(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |&folder| (folder != "/").then(|| path::parent(folder)))
+}
+
+/// An XDG base folder.
+fn user_folder(variable: &str, in_home: &str) -> Option<String> {
+    let base = host::variable(variable).filter(|folder| path::is_absolute(folder));
+    Some(path::join(&base.or_else(|| Some(path::join(&host::home()?, in_home)))?, "tepui"))
+}
+
+/// The nearest first.
+fn layers(start: &str) -> Result<Vec<Layer>> {
+    let project =
+        upward(start).map(|folder| (path::join(folder, ".tepui/config.toml"), folder.to_owned()));
+    let user = user_folder("XDG_CONFIG_HOME", ".config")
+        .map(|folder| (path::join(&folder, "config.toml"), folder));
+    let read = |(file, folder): (String, String)| {
+        let document =
+            recipe::parse(&file, &mut |file| fs::read_input(file, limits::RECIPE_BYTES))?;
+        recipe::check_table(&document, KEYS, "the settings", &document.span)?;
+        Ok(Layer(document, folder))
+    };
+    project.chain(user).filter(|(file, _)| fs::is_file(file)).map(read).collect()
+}
+
+/// An option's value as `-D` would spell it.
+fn spell(node: &Node) -> Result<String> {
+    match &node.data {
+        Data::Text(text) => Ok(text.clone()),
+        Data::Integer(number) => Ok(number.to_string()),
+        Data::Bool(value) => Ok(value.to_string()),
+        Data::List(items) => Ok(items.iter().map(spell).collect::<Result<Vec<_>>>()?.join(",")),
+        Data::Table(_) => Err(node.expected("a value")),
+    }
+}
+
+impl Settings {
+    pub fn new(request: &Request) -> Result<Self> {
+        let here = host::current_folder()?;
+        let start = path::join(&here, request.start.as_deref().unwrap_or_default());
+        if !fs::is_folder(&start) {
+            return Err(Error::invalid(format!("cannot find the folder `{start}`"))
+                .hint("`-C` takes the folder of a recipe"));
+        }
+        let start = fs::canonical(&start)?;
+        let layers = layers(&start)?;
+        let nearest = |key: &str| {
+            layers.iter().find_map(|Layer(document, folder)| Some((document.get(key)?, folder)))
+        };
+        let text = |key: &str| nearest(key).map(|(node, _)| spell(node)).transpose();
+        let folder = |key: &str| {
+            nearest(key)
+                .map(|(node, folder)| Ok::<_, Error>(path::resolve(folder, node.text()?)))
+                .transpose()
+        };
+        let absolute = |path: &String| path::tidy(&path::join(&here, path));
+
+        let (mut options, mut sources) = (Vec::new(), Vec::new());
+        for Layer(document, folder) in layers.iter().rev() {
+            for entry in document.get("options").map_or(&[][..], Node::entries) {
+                options.push((entry.key.clone(), spell(&entry.value)?));
+            }
+            for entry in document.get("sources").map_or(&[][..], Node::entries) {
+                sources.push((entry.key.clone(), path::resolve(folder, entry.value.text()?)));
+            }
+        }
+        options.extend(request.options.iter().cloned());
+        sources
+            .extend(request.sources.iter().map(|(name, folder)| (name.clone(), absolute(folder))));
+
+        let toolchain = match (&request.toolchain, text("toolchain")?) {
+            (Some(choice), _) => {
+                if Toolchain::is_file(choice) {
+                    absolute(choice)
+                } else {
+                    choice.clone()
+                }
+            }
+            (None, Some(choice)) if Toolchain::is_file(&choice) => {
+                folder("toolchain")?.unwrap_or(choice)
+            }
+            (None, choice) => choice.unwrap_or_else(|| "native".into()),
+        };
+        let jobs = nearest("jobs").map(|(node, _)| {
+            spell(node)?
+                .parse()
+                .ok()
+                .filter(|&jobs| jobs > 0)
+                .ok_or_else(|| node.span.error("`jobs` must be at least 1"))
+        });
+        let limit = nearest("cache_limit")
+            .map(|(node, _)| parse_cache_limit(node.text()?).map_err(|error| error.at(&node.span)));
+        let cache = request
+            .cache
+            .as_ref()
+            .map(absolute)
+            .or(folder("cache")?)
+            .or_else(|| user_folder("XDG_CACHE_HOME", ".cache"));
+        let cache = cache.ok_or_else(|| {
+            Error::invalid("there is no home folder for the cache")
+                .hint("name a folder with `--cache`")
+        })?;
+        Ok(Self {
+            build_folder: request.build_folder.as_ref().map(absolute),
+            profile: request.profile.clone().or(text("profile")?).unwrap_or_else(|| "debug".into()),
+            jobs: request.jobs.or(jobs.transpose()?),
+            downloads: folder("downloads")?.unwrap_or_else(|| path::join(&cache, "downloads")),
+            store: Store::new(
+                &cache,
+                request.cache_limit.or(limit.transpose()?).unwrap_or(DEFAULT_CACHE_LIMIT),
+            ),
+            offline: request.offline || text("offline")?.is_some_and(|offline| offline == "true"),
+            here,
+            start,
+            options,
+            toolchain,
+            sources,
+        })
+    }
+
+    /// The nearest recipe, at or above the starting folder.
+    pub fn find_recipe(&self) -> Result<String> {
+        upward(&self.start)
+            .map(|folder| path::join(folder, recipe::FILE_NAME))
+            .find(|file| fs::is_file(file))
+            .ok_or_else(|| {
+                let error = Error::invalid(format!(
+                    "cannot find `{}` in `{}` or above it",
+                    recipe::FILE_NAME,
+                    self.start
+                ));
+                error.hint("go to a project, or name its folder with `-C`")
+            })
+    }
+
+    /// It may not exist yet.
+    pub fn build_folder(&self, project: &str) -> String {
+        let default = || {
+            path::join(
+                project,
+                &format!("build/{}-{}", Toolchain::name(&self.toolchain), self.profile),
+            )
+        };
+        self.build_folder.clone().unwrap_or_else(default)
+    }
+}

@@ -1,0 +1,178 @@
+//! The cache: files by their digest, and the results of actions by their key.
+//!
+//! ```text
+//! v1/blobs/ab/DIGEST     a file's bytes, or a group of facts
+//! v1/actions/ab/KEY      the results for one key, newest first
+//! v1/history/ID          the state of a project's latest build, to explain misses
+//! v1/size                about how many bytes all of this takes
+//! sources/ID/            an unpacked archive or commit
+//! ```
+//!
+//! Every file appears whole by renaming, and is checked when it is read. So any number of builds
+//! and collections can share a cache without waiting for each other: the worst outcome is a miss.
+
+mod collect;
+mod sources;
+
+pub use collect::{Collected, Stats, Verified};
+pub use sources::{Fetcher, Tree};
+
+use crate::base::{Digest, Error, Result, codec, path};
+use crate::facts::Outcome;
+use crate::sys::fs::{self, Draft};
+use serde::{Deserialize, Serialize};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+const FORMAT: &str = "tepui results 1\n";
+/// One key has several results when the files that the action reads differ, as between branches.
+const RESULTS_PER_KEY: usize = 32;
+
+pub struct Store {
+    root: String,
+    /// The size that collection keeps the cache under.
+    limit: u64,
+    /// Bytes added that `v1/size` does not count yet.
+    uncounted: AtomicU64,
+}
+
+/// An outcome, and the groups of facts under which it holds.
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    pub groups: Vec<Digest>,
+    pub outcome: Outcome,
+}
+
+impl Entry {
+    fn blobs(&self) -> impl Iterator<Item = Digest> {
+        self.groups.iter().copied().chain(self.outcome.outputs.iter().map(|output| output.digest))
+    }
+}
+
+impl Store {
+    pub fn new(root: &str, limit: u64) -> Self {
+        Self { root: root.to_owned(), limit, uncounted: AtomicU64::new(0) }
+    }
+
+    pub fn root(&self) -> &str {
+        &self.root
+    }
+
+    pub fn limit(&self) -> u64 {
+        self.limit
+    }
+
+    fn file(&self, name: &str) -> String {
+        path::join(&self.root, &format!("v1/{name}"))
+    }
+
+    fn named(&self, folder: &str, digest: Digest) -> String {
+        let digest = digest.to_string();
+        self.file(&format!("{folder}/{}/{digest}", &digest[..2]))
+    }
+
+    /// Makes the cache's folder, and marks it so that backups and globs pass it by.
+    pub fn create(&self) -> Result<()> {
+        let tag = path::join(&self.root, "CACHEDIR.TAG");
+        // A folder that holds the user's own files too must stay in backups.
+        let is_ours =
+            |(name, _): &(String, _)| ["v1", "sources", "downloads"].contains(&name.as_str());
+        if !fs::exists(&tag) && fs::list(&self.root).unwrap_or_default().iter().all(is_ours) {
+            self.write(&tag, b"Signature: 8a477f597d28d172789f06886806bc55\n")?;
+        }
+        Ok(())
+    }
+
+    fn write(&self, file: &str, bytes: &[u8]) -> Result<()> {
+        let replaced = fs::usage(file).map_or(0, |(size, _)| size);
+        fs::write(file, &self.file("tmp"), bytes)?;
+        self.grew((bytes.len() as u64).saturating_sub(replaced))
+    }
+
+    fn grew(&self, bytes: u64) -> Result<()> {
+        let bytes = bytes.next_multiple_of(4096);
+        let uncounted = self.uncounted.fetch_add(bytes, Ordering::Relaxed) + bytes;
+        // Counted now and then, so that builds which are killed cannot fill the disk unnoticed.
+        if uncounted > 64 << 20 { self.count().map(drop) } else { Ok(()) }
+    }
+
+    /// Drops the blob if it is corrupt.
+    pub fn blob(&self, digest: Digest) -> Option<Vec<u8>> {
+        let file = self.named("blobs", digest);
+        let bytes = fs::read(&file).ok()?;
+        if Digest::of(&bytes) != digest {
+            _ = fs::remove_file(&file);
+            return None;
+        }
+        Some(bytes)
+    }
+
+    pub fn put_blob(&self, digest: Digest, bytes: impl FnOnce() -> Vec<u8>) -> Result<()> {
+        let file = self.named("blobs", digest);
+        if fs::exists(&file) { Ok(()) } else { self.write(&file, &bytes()) }
+    }
+
+    pub fn put_file(&self, digest: Digest, from: &str) -> Result<()> {
+        let file = self.named("blobs", digest);
+        if fs::exists(&file) {
+            return Ok(());
+        }
+        match copy(from, Draft::new(&file, &self.file("tmp"), false)?, digest)? {
+            Some(size) => self.grew(size),
+            None => Err(Error::failed(format!("`{from}` changed while it was being stored"))),
+        }
+    }
+
+    /// Writes a copy, so that editing it cannot reach the store. Returns whether the blob was
+    /// there and sound.
+    pub fn restore(&self, digest: Digest, to: Draft) -> bool {
+        let file = self.named("blobs", digest);
+        match copy(&file, to, digest) {
+            Ok(None) => _ = fs::remove_file(&file),
+            Ok(Some(_)) => return true,
+            Err(_) => {}
+        }
+        false
+    }
+
+    pub fn entries(&self, key: Digest) -> Vec<Entry> {
+        read_entries(&self.named("actions", key)).unwrap_or_default()
+    }
+
+    /// Marks the key as recently used.
+    pub fn touch(&self, key: Digest) {
+        _ = fs::touch(&self.named("actions", key));
+    }
+
+    /// The entry's blobs must be stored already.
+    pub fn put_entry(&self, key: Digest, entry: Entry) -> Result<()> {
+        let mut entries = self.entries(key);
+        entries.retain(|older| older.groups != entry.groups);
+        entries.insert(0, entry);
+        entries.truncate(RESULTS_PER_KEY);
+        self.write(&self.named("actions", key), &codec::encode(FORMAT, &entries))
+    }
+
+    pub fn history(&self, id: Digest) -> Option<Vec<u8>> {
+        fs::read(&self.file(&format!("history/{id}"))).ok()
+    }
+
+    pub fn put_history(&self, id: Digest, state: &[u8]) -> Result<()> {
+        self.write(&self.file(&format!("history/{id}")), state)
+    }
+}
+
+fn read_entries(file: &str) -> Option<Vec<Entry>> {
+    codec::decode(FORMAT, &fs::read(file).ok()?)
+}
+
+/// Commits `to` and gives its size, unless the bytes turn out not to have `digest`.
+fn copy(from: &str, mut to: Draft, digest: Digest) -> Result<Option<u64>> {
+    let mut hasher = blake3::Hasher::new();
+    fs::read_in_pieces(from, |piece| {
+        hasher.update(piece);
+        to.write(piece)
+    })?;
+    (Digest::from(hasher.finalize()) == digest)
+        .then(|| to.commit().map(|()| hasher.count()))
+        .transpose()
+}

@@ -1,0 +1,16 @@
+//! Everything that touches the system: files, processes, the network and the machine's limits.
+//!
+//! An error from here names the file and the operation.
+
+pub mod download;
+pub mod fs;
+pub mod host;
+mod jobs;
+mod observe;
+pub mod process;
+mod sandbox;
+mod stamp;
+
+pub use jobs::Jobs;
+pub use observe::{Access, Observer};
+pub use stamp::Stamp;

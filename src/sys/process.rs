@@ -1,0 +1,315 @@
+//! Runs a command in a process group of its own, and leaves nothing of it behind.
+
+use super::observe::{self, Access, Listener, Observer};
+use super::{Jobs, fs, sandbox};
+use crate::base::{Error, Result, limits, text};
+use parking_lot::Mutex;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use std::fs::File;
+use std::io::{self, PipeReader, Read, Seek, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{OnceLock, mpsc};
+use std::time::{Duration, Instant};
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+
+/// Kills all that is running, and makes every later [`run`] fail.
+pub fn interrupt() {
+    INTERRUPTED.store(true, Ordering::SeqCst);
+    GROUPS.lock().iter().for_each(|&group| kill(group));
+}
+
+pub fn check_interrupt() -> Result<()> {
+    if INTERRUPTED.load(Ordering::SeqCst) { Err(Error::interrupted()) } else { Ok(()) }
+}
+
+fn kill(group: Pid) {
+    _ = kill_process_group(group, Signal::KILL);
+}
+
+#[derive(Default)]
+pub struct Spawn<'a> {
+    /// The first is the program's absolute path.
+    pub arguments: Vec<&'a str>,
+    /// The whole environment.
+    pub environment: Vec<(&'a str, &'a str)>,
+    pub folder: &'a str,
+    pub stdin: &'a str,
+    pub stdout: Stdout<'a>,
+    /// If set, the only folders where the command may write.
+    pub writable: Option<&'a [String]>,
+    pub offline: bool,
+    pub timeout: Option<Duration>,
+    pub jobserver: Option<&'a Jobs>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub enum Stdout<'a> {
+    /// Interleaved with stderr.
+    #[default]
+    Log,
+    Capture,
+    File(&'a str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+    TimedOut,
+}
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Code(code) => write!(f, "exited with status {code}"),
+            Self::Signal(signal) => write!(f, "was killed by signal {signal}"),
+            Self::TimedOut => write!(f, "timed out"),
+        }
+    }
+}
+
+pub struct Finished {
+    pub exit: Exit,
+    pub log: String,
+    pub stdout: String,
+    /// Of the largest process, in bytes.
+    pub peak_memory: u64,
+}
+
+/// Runs the command to its end. `observer` is told that it lost track if the system forbids
+/// observing.
+pub fn run(spawn: &Spawn, mut observer: Option<&mut dyn Observer>) -> Result<Finished> {
+    check_interrupt()?;
+    let failed = |error| fs::cannot("run", spawn.arguments[0])(error);
+    let (log, log_end) = io::pipe().map_err(failed)?;
+    let (running, running_end) = io::pipe().map_err(failed)?;
+    let (stdout, captured) = match spawn.stdout {
+        Stdout::Log => (log_end.try_clone().map_err(failed)?.into(), None),
+        Stdout::File(path) => (fs::create(path)?.into(), None),
+        Stdout::Capture => {
+            let file = memory_file("").map_err(failed)?;
+            (Stdio::from(file.try_clone().map_err(failed)?), Some(file))
+        }
+    };
+    let mut command = Command::new(spawn.arguments[0]);
+    command.args(&spawn.arguments[1..]).env_clear().envs(spawn.environment.iter().copied());
+    command.current_dir(spawn.folder).process_group(0);
+    command.stdin(memory_file(spawn.stdin).map_err(failed)?).stdout(stdout).stderr(log_end);
+    if let Some(jobs) = spawn.jobserver {
+        jobs.serve(&mut command);
+    }
+
+    let observing = observer.is_some() && can_observe();
+    // Until it has started the program, the child holds copies of the listener and of our locks.
+    // Were it paused then, and tepui killed, it would hold them forever. So its own `chdir` and
+    // `execve` pass, known by the addresses of their paths, and are reported from here.
+    let exempt = [
+        command.get_program(),
+        command.get_current_dir().map_or("".as_ref(), |dir| dir.as_os_str()),
+    ]
+    .map(|text| text.as_encoded_bytes().as_ptr().addr());
+    if let Some(observer) = &mut observer {
+        observer.access(Access::Enter, spawn.folder, false);
+        observer.access(Access::Execute, spawn.arguments[0], false);
+    }
+    let group = OnceLock::new();
+    let (sender, receiver) = mpsc::channel();
+    let (status, watched) = std::thread::scope(|scope| {
+        // Filters and Landlock bind a thread for good, so each command gets a thread of its own.
+        // Starting from there also avoids the cost of a fork.
+        let parent = scope.spawn(|| {
+            let (_running, sender) = (running_end, sender);
+            if let Some(folders) = spawn.writable {
+                _ = sandbox::confine(folders, !spawn.offline);
+            }
+            _ = sender
+                .send(observing.then(|| observe::install(!spawn.offline, &exempt).ok()).flatten());
+            start_and_wait(command, &group)
+        });
+        let listener = receiver.recv().ok().flatten().map(Listener::new);
+        if let (None, Some(observer)) = (&listener, &mut observer) {
+            observer.lose_track("this system forbids observing processes");
+        }
+        let watched = watch(listener.zip(observer), log, &running, spawn.timeout, &group);
+        (parent.join().expect("starting a process does not panic"), watched)
+    });
+    check_interrupt()?;
+    let (status, peak_memory) = status.map_err(failed)?;
+    let (log, timed_out) = watched;
+    let mut stdout = Vec::new();
+    if let Some(mut file) = captured {
+        file.rewind().map_err(failed)?;
+        file.take(limits::LOG_BYTES as u64).read_to_end(&mut stdout).map_err(failed)?;
+    }
+    let exit = match (status.code(), status.signal()) {
+        _ if timed_out => Exit::TimedOut,
+        (Some(code), _) => Exit::Code(code),
+        (None, signal) => Exit::Signal(signal.unwrap_or_default()),
+    };
+    Ok(Finished {
+        exit,
+        log: log.into_text(),
+        stdout: String::from_utf8_lossy(&stdout).into(),
+        peak_memory,
+    })
+}
+
+/// Whether this system lets a paused call go on, which takes Linux 5.5 and a lenient container.
+pub fn can_observe() -> bool {
+    struct Saw(bool);
+    impl Observer for Saw {
+        fn access(&mut self, _: Access, _: &str, _: bool) {
+            self.0 = true;
+        }
+        fn lose_track(&mut self, _: &'static str) {}
+    }
+    static WORKS: OnceLock<bool> = OnceLock::new();
+    *WORKS.get_or_init(|| {
+        let (sender, receiver) = mpsc::channel::<io::Result<OwnedFd>>();
+        let trial = std::thread::spawn(move || {
+            _ = sender.send(observe::install(true, &[]));
+            fs::is_folder("/")
+        });
+        let mut saw = Saw(false);
+        if let Ok(Ok(fd)) = receiver.recv() {
+            let mut listener = Listener::new(fd);
+            while !saw.0 && !trial.is_finished() {
+                let mut ready = [PollFd::new(&listener.fd, PollFlags::IN)];
+                _ = poll(&mut ready, Some(&Timespec { tv_sec: 0, tv_nsec: 1_000_000 }));
+                if ready[0].revents().contains(PollFlags::IN) {
+                    listener.serve(&mut saw);
+                }
+            }
+        }
+        trial.join().unwrap_or(false) && saw.0 && fs::exists("/proc/self/cwd")
+    })
+}
+
+fn memory_file(content: &str) -> io::Result<File> {
+    let mut file = File::from(rustix::fs::memfd_create("tepui", rustix::fs::MemfdFlags::CLOEXEC)?);
+    file.write_all(content.as_bytes())?;
+    file.rewind()?;
+    Ok(file)
+}
+
+fn start_and_wait(mut command: Command, group: &OnceLock<Pid>) -> io::Result<(ExitStatus, u64)> {
+    // A program that was just written is busy until every child started meanwhile has let go.
+    let mut started = command.spawn();
+    for _ in 0..100 {
+        if !started.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::ExecutableFileBusy) {
+            break;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+        started = command.spawn();
+    }
+    let pid = Pid::from_child(&started?);
+    drop(command);
+    group.get_or_init(|| pid);
+    GROUPS.lock().push(pid);
+    if check_interrupt().is_err() {
+        kill(pid);
+    }
+    // The leader stays unreaped until its group is gone, so that its number cannot be reused.
+    let exited = || waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+    _ = rustix::io::retry_on_intr(exited);
+    kill(pid);
+    GROUPS.lock().retain(|&other| other != pid);
+    let mut status = 0;
+    // SAFETY: `rusage` is plain integers, and both pointers are to locals.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        if libc::wait4(pid.as_raw_pid(), &mut status, 0, &mut usage) < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        usage
+    };
+    Ok((ExitStatus::from_raw(status), (usage.ru_maxrss as u64) << 10))
+}
+
+/// Serves the observer and gathers the log until `running` closes. Also says if time ran out.
+fn watch(
+    mut observed: Option<(Listener, &mut dyn Observer)>,
+    mut pipe: PipeReader,
+    running: &PipeReader,
+    timeout: Option<Duration>,
+    group: &OnceLock<Pid>,
+) -> (Log, bool) {
+    let mut log = Log::default();
+    let (mut pipe_open, mut timed_out) = (true, false);
+    let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    loop {
+        // `running` stands in for whatever is not watched.
+        let listener =
+            observed.as_ref().map_or(running.as_fd(), |(listener, _)| listener.fd.as_fd());
+        let output = if pipe_open { pipe.as_fd() } else { running.as_fd() };
+        let mut watched = [listener, output, running.as_fd()]
+            .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
+        _ = poll(&mut watched, deadline.map(|_| &Timespec { tv_sec: 0, tv_nsec: 50_000_000 }));
+        let [call, output, ended] = watched.map(|fd| fd.revents());
+        if let Some((listener, observer)) =
+            observed.as_mut().filter(|_| call.contains(PollFlags::IN))
+        {
+            listener.serve(*observer);
+        }
+        if !ended.is_empty() {
+            // A daemon that left the group may hold the pipe, so take only what is there now.
+            let waiting = rustix::io::ioctl_fionread(&pipe).unwrap_or(0);
+            let mut rest = pipe.take(waiting);
+            while log.read_from(&mut rest) {}
+            return (log, timed_out);
+        }
+        if pipe_open && !output.is_empty() {
+            pipe_open = log.read_from(&mut pipe);
+        }
+        if let Some(&group) =
+            group.get().filter(|_| !timed_out && deadline.is_some_and(|d| Instant::now() > d))
+        {
+            kill(group);
+            timed_out = true;
+        }
+    }
+}
+
+/// A command's messages: all of them, or past the limit their start and their end.
+#[derive(Default)]
+struct Log {
+    head: Vec<u8>,
+    tail: Vec<u8>,
+    dropped: usize,
+}
+
+impl Log {
+    /// Returns whether there may be more.
+    fn read_from(&mut self, pipe: &mut impl Read) -> bool {
+        const TAIL: usize = 64 << 10;
+        let mut buffer = [0; TAIL];
+        let Ok(length @ 1..) = pipe.read(&mut buffer) else { return false };
+        let part =
+            if self.head.len() < limits::LOG_BYTES { &mut self.head } else { &mut self.tail };
+        part.extend(&buffer[..length]);
+        if self.tail.len() > 2 * TAIL {
+            self.dropped += self.tail.drain(..self.tail.len() - TAIL).len();
+        }
+        true
+    }
+
+    fn into_text(mut self) -> String {
+        if self.dropped > 0 {
+            _ = write!(self.head, "\n[{} left out]\n", text::size(self.dropped as u64));
+        }
+        self.head.extend(self.tail);
+        String::from_utf8(self.head)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
+    }
+}
+
+/// Replaces this process with `program`, and returns only if that fails.
+pub fn become_program(program: &str, arguments: &[std::ffi::OsString]) -> Error {
+    fs::cannot("run", program)(Command::new(program).args(arguments).exec())
+}

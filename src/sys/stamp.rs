@@ -1,0 +1,113 @@
+//! File metadata that stands in for reading the file again.
+//!
+//! A stamp includes the change time, which no program can set back. But two writes within one
+//! tick of the file system's clock share that time. So a stamp is only taken once its tick has
+//! passed: any later write then gives another stamp.
+
+use rustix::fs::{FileType, Stat};
+use rustix::time::{ClockId, clock_gettime};
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+
+const SECOND: i64 = 1_000_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stamp {
+    Missing,
+    /// A folder whose entries do not matter.
+    Folder,
+    /// Something else whose content does not matter, or cannot be reached.
+    Other,
+    Content {
+        device: u64,
+        inode: u64,
+        size: u64,
+        mode: u32,
+        modified: i64,
+        changed: i64,
+    },
+}
+
+impl Stamp {
+    /// Follows links. Tells one version of a file from another.
+    pub fn of_file(path: &str) -> Self {
+        Self::new(rustix::fs::stat(path), FileType::RegularFile)
+    }
+
+    /// Follows links. Changes when an entry is added, removed or renamed.
+    pub fn of_folder(path: &str) -> Self {
+        Self::new(rustix::fs::stat(path), FileType::Directory)
+    }
+
+    pub fn of_link(path: &str) -> Self {
+        Self::new(rustix::fs::lstat(path), FileType::Symlink)
+    }
+
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types vary with the architecture")]
+    fn new(stat: rustix::io::Result<Stat>, wanted: FileType) -> Self {
+        use rustix::io::Errno;
+        let stat = match stat {
+            Ok(stat) => stat,
+            Err(Errno::NOENT | Errno::NOTDIR) => return Self::Missing,
+            Err(_) => return Self::Other,
+        };
+        let time = |seconds: i64, nanos: i64| seconds.wrapping_mul(SECOND).wrapping_add(nanos);
+        match FileType::from_raw_mode(stat.st_mode) {
+            kind if kind == wanted => Self::Content {
+                device: stat.st_dev as u64,
+                inode: stat.st_ino as u64,
+                size: stat.st_size as u64,
+                mode: stat.st_mode,
+                modified: time(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
+                changed: time(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
+            },
+            FileType::Directory => Self::Folder,
+            _ => Self::Other,
+        }
+    }
+
+    /// Calls `take` until it gives a stamp whose tick has passed. A file that never stops
+    /// changing is caught by the next look at it instead.
+    pub fn settled(take: impl Fn() -> Self) -> Self {
+        let mut stamp = take();
+        for _ in 0..3 {
+            if !stamp.wait_for_tick() {
+                break;
+            }
+            stamp = take();
+        }
+        stamp
+    }
+
+    /// Sleeps until a write would get a later change time. Returns whether it had to.
+    pub fn wait_for_tick(self) -> bool {
+        let Self::Content { changed, .. } = self else { return false };
+        // A time without a fraction comes from a file system that counts in up to two seconds.
+        let end = changed.saturating_add(if changed % SECOND == 0 { 2 * SECOND } else { 0 });
+        let left = || {
+            let now = clock_gettime(ClockId::RealtimeCoarse);
+            end.saturating_sub(now.tv_sec * SECOND + now.tv_nsec)
+        };
+        let mut waited = false;
+        // A time far ahead means that the clock was set back; writes get other times already.
+        while (0..=2 * SECOND).contains(&left()) {
+            std::thread::sleep(Duration::from_millis(1));
+            waited = true;
+        }
+        waited
+    }
+
+    pub fn size(self) -> u64 {
+        if let Self::Content { size, .. } = self { size } else { 0 }
+    }
+
+    pub fn is_executable(self) -> bool {
+        matches!(self, Self::Content { mode, .. } if mode & 0o111 != 0)
+    }
+
+    /// Keeps only which file it is, and not what is in it.
+    pub fn identity(self) -> Self {
+        let Self::Content { device, inode, .. } = self else { return self };
+        Self::Content { device, inode, size: 0, mode: 0, modified: 0, changed: 0 }
+    }
+}

@@ -1,0 +1,164 @@
+//! A compiler that was found and asked what it is. GCC and Clang share most spellings.
+
+use crate::base::{Map, Roots};
+use crate::graph::{Command, Style, Words};
+use crate::model::{Language, Profile, Settings};
+
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    /// Its absolute path and first arguments.
+    pub program: Vec<String>,
+    pub identity: Identity,
+    /// The toolchain's flags for this language.
+    pub flags: Vec<String>,
+    environment: Words,
+    unkeyed: Words,
+}
+
+#[derive(Clone, Debug)]
+pub struct Identity {
+    pub clang: bool,
+    pub version: String,
+    pub arch: &'static str,
+    pub os: &'static str,
+    pub pointer_size: u32,
+    pub big_endian: bool,
+}
+
+const ARCHITECTURES: [(&str, &str); 10] = [
+    ("__x86_64__", "x86_64"),
+    ("__i386__", "x86"),
+    ("__aarch64__", "aarch64"),
+    ("__arm__", "arm"),
+    ("__riscv", "riscv"),
+    ("__powerpc64__", "ppc64"),
+    ("__powerpc__", "ppc"),
+    ("__s390x__", "s390x"),
+    ("__loongarch64", "loongarch64"),
+    ("__mips__", "mips"),
+];
+
+const SYSTEMS: [(&str, &str); 4] = [
+    ("__ANDROID__", "android"),
+    ("__linux__", "linux"),
+    ("_WIN32", "windows"),
+    ("__FreeBSD__", "freebsd"),
+];
+
+impl Identity {
+    /// The arguments that make a compiler print its predefined macros.
+    pub fn question(language: Language) -> [&'static str; 5] {
+        ["-x", language.option(), "-E", "-dM", "-"]
+    }
+
+    /// `None` unless the macros are GCC's or Clang's.
+    pub fn from_macros(text: &str) -> Option<Self> {
+        let macros: Map<&str, &str> = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("#define ")?.split_once(' '))
+            .collect();
+        let first = |table: &[(&str, &'static str)]| {
+            table
+                .iter()
+                .find(|(name, _)| macros.contains_key(name))
+                .map_or("unknown", |found| found.1)
+        };
+        let clang = macros.contains_key("__clang__");
+        let version = match clang {
+            true => ["__clang_major__", "__clang_minor__", "__clang_patchlevel__"],
+            false => ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"],
+        };
+        let version: Option<Vec<&str>> =
+            version.iter().map(|name| macros.get(name).copied()).collect();
+        let pointer_size = macros.get("__SIZEOF_POINTER__")?.parse().ok()?;
+        let arch = match (first(&ARCHITECTURES), pointer_size) {
+            ("riscv", 8) => "riscv64",
+            ("riscv", _) => "riscv32",
+            ("mips", 8) => "mips64",
+            (arch, _) => arch,
+        };
+        let big_endian = macros.get("__BYTE_ORDER__") == Some(&"__ORDER_BIG_ENDIAN__");
+        Some(Self {
+            clang,
+            version: version?.join("."),
+            arch,
+            os: first(&SYSTEMS),
+            pointer_size,
+            big_endian,
+        })
+    }
+
+    pub fn family(&self) -> &'static str {
+        if self.clang { "clang" } else { "gcc" }
+    }
+}
+
+impl Language {
+    /// What follows `-x`.
+    pub fn option(self) -> &'static str {
+        ["c", "c++"][self as usize]
+    }
+}
+
+impl Compiler {
+    pub fn new(
+        program: Vec<String>,
+        identity: Identity,
+        flags: Vec<String>,
+        environment: Words,
+        roots: &Roots,
+    ) -> Self {
+        let hide_build_folder = match identity.clang {
+            true => "-fdebug-compilation-dir=.".to_owned(),
+            false => format!("-fdebug-prefix-map={}=.", roots.build()),
+        };
+        let unkeyed = ["-fdiagnostics-color=always".into(), "-pipe".into(), hide_build_folder];
+        Self { program, identity, flags, environment, unkeyed: unkeyed.into_iter().collect() }
+    }
+
+    /// A call of this compiler with `flags`, to which an action adds its files.
+    pub fn command(&self, flags: impl IntoIterator<Item = String>) -> Command {
+        let style =
+            Style::Tool { program_words: self.program.len(), unkeyed: self.unkeyed.clone() };
+        Command::new(
+            self.program.iter().cloned().chain(flags).collect(),
+            self.environment.clone(),
+            style,
+        )
+    }
+
+    /// What comes before a target's own settings, which can therefore override it.
+    pub fn base_flags(&self, profile: &Profile, language: Language) -> Vec<String> {
+        let mut flags = vec![format!("-O{}", profile.optimization)];
+        flags.extend(profile.debug.then(|| "-g".into()));
+        flags.extend(profile.ndebug.then(|| "-DNDEBUG".into()));
+        // `__FILE__` and debug information name a file from its project or source.
+        flags.extend(
+            [Roots::PROJECT, Roots::SOURCES].map(|link| format!("-ffile-prefix-map={link}/=")),
+        );
+        if !self.identity.clang {
+            // Otherwise GCC swaps a system header's path for the real one when that is shorter.
+            flags.push("-fno-canonical-system-headers".into());
+        }
+        flags.extend(Self::spell(&[&profile.settings], language));
+        flags
+    }
+
+    /// The flags for `settings`, which go from the target's own to those of what it uses.
+    /// Folders keep that order. Flags take the reverse, so that the target's own come last and win.
+    pub fn spell(settings: &[&Settings], language: Language) -> Vec<String> {
+        let mut seen = crate::base::Set::default();
+        let mut flags = Vec::new();
+        for folder in settings.iter().flat_map(|settings| &settings.include) {
+            flags.extend(seen.insert(folder).then(|| format!("-I{folder}")));
+        }
+        for folder in settings.iter().flat_map(|settings| &settings.system_include) {
+            flags.extend(["-isystem".into(), folder.clone()]);
+        }
+        for settings in settings.iter().rev() {
+            flags.extend(settings.defines.iter().map(|define| format!("-D{define}")));
+            flags.extend(settings.flags.compile[language].iter().cloned());
+        }
+        flags
+    }
+}

@@ -1,0 +1,96 @@
+//! The few variables that reach actions. All others, secrets among them, stay outside.
+
+use crate::base::{Error, Result, path};
+use crate::graph::Words;
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+/// Read by tepui itself, for the native toolchain.
+const TOOLCHAIN: &[&str] =
+    &["CC", "CXX", "AR", "PKG_CONFIG", "CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS"];
+const EVERY_ACTION: &[&str] = &["PATH", "LD_LIBRARY_PATH", "SOURCE_DATE_EPOCH"];
+const COMPILERS: &[&str] = &[
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+    "LIBRARY_PATH",
+    "COMPILER_PATH",
+    "GCC_EXEC_PREFIX",
+    "LD_RUN_PATH",
+];
+const SCRIPTS: &[&str] =
+    &["PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYENV_VERSION", "PERL5LIB", "JAVA_HOME"];
+const PACKAGES: &[&str] = &["PKG_CONFIG_PATH", "PKG_CONFIG_LIBDIR", "PKG_CONFIG_SYSROOT_DIR"];
+const TESTS: &[&str] =
+    &["HOME", "ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS", "GTEST_FILTER"];
+/// Lists of folders, where a relative entry means one below the folder that tepui started in.
+const SEARCHED: &[&str] = &["PKG_CONFIG_LIBDIR", "PERL5LIB"];
+const FIXED: &[&str] =
+    &["LC_ALL=C.UTF-8", "TZ=UTC0", "PYTHONHASHSEED=0", "PYTHONDONTWRITEBYTECODE=1"];
+
+#[derive(Debug, Serialize)]
+pub struct Environment {
+    variables: BTreeMap<&'static str, String>,
+    /// Where tepui started.
+    #[serde(skip)]
+    pub folder: String,
+}
+
+impl Environment {
+    /// The time zone file of compilers. It does not exist, which means UTC; but a compiler that
+    /// looks for it has asked for the time.
+    pub const CLOCK: &str = "/tepui-clock";
+
+    pub fn capture(folder: &str, read: impl Fn(&str) -> Option<String>) -> Self {
+        let names = [TOOLCHAIN, EVERY_ACTION, COMPILERS, SCRIPTS, PACKAGES, TESTS].concat();
+        let value = |name: &'static str| {
+            let value =
+                read(name).or((name == "PATH").then(|| "/usr/local/bin:/usr/bin:/bin".into()))?;
+            if name == "LD_RUN_PATH" || !(name.ends_with("PATH") || SEARCHED.contains(&name)) {
+                return Some((name, value));
+            }
+            let entries = value.split(':').filter(|entry| !entry.is_empty());
+            let entries: Vec<_> =
+                entries.map(|entry| path::tidy(&path::join(folder, entry))).collect();
+            Some((name, entries.join(":")))
+        };
+        Self { variables: names.into_iter().filter_map(value).collect(), folder: folder.to_owned() }
+    }
+
+    /// The folders on `PATH`.
+    pub fn search_path(&self) -> Vec<String> {
+        self.variables["PATH"].split(':').map(str::to_owned).collect()
+    }
+
+    /// A variable split as a shell would.
+    pub(super) fn words(&self, name: &str) -> Result<Vec<String>> {
+        let value = self.variables.get(name).map_or("", String::as_str);
+        shlex::split(value)
+            .ok_or_else(|| Error::invalid(format!("`{name}` has an unclosed quote: {value}")))
+    }
+
+    pub fn for_compilers(&self) -> Words {
+        self.select(&[COMPILERS], &[("TZ".into(), Self::CLOCK.into())])
+    }
+
+    pub fn for_packages(&self) -> Words {
+        self.select(&[PACKAGES], &[])
+    }
+
+    pub fn for_scripts(&self, own: &[(String, String)]) -> Words {
+        self.select(&[SCRIPTS], own)
+    }
+
+    pub fn for_tests(&self, own: &[(String, String)]) -> Words {
+        self.select(&[SCRIPTS, TESTS], own)
+    }
+
+    fn select(&self, lists: &[&[&str]], own: &[(String, String)]) -> Words {
+        let allowed = lists.iter().copied().flatten().chain(EVERY_ACTION);
+        let passed = allowed.filter_map(|&name| Some((name, self.variables.get(name)?.as_str())));
+        let fixed = FIXED.iter().filter_map(|setting| setting.split_once('='));
+        let own = own.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let merged: BTreeMap<_, _> = passed.chain(fixed).chain(own).collect();
+        merged.into_iter().map(|(name, value)| format!("{name}={value}")).collect()
+    }
+}
