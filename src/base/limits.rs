@@ -20,5 +20,7 @@ pub const UNPACKED_BYTES: u64 = 8 << 30;
 pub const UNPACKED_ENTRIES: usize = 1_000_000;
 /// One embedded file.
 pub const EMBED_BYTES: u64 = 1 << 30;
+/// What is read of a probe's answer.
+pub const CAPTURED_BYTES: u64 = 256 << 20;
 /// What is kept of one action's messages.
 pub const LOG_BYTES: usize = 16 << 20;

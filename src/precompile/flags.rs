@@ -14,7 +14,7 @@ const PREFIXES: &[&str] = &[
     "-isystem",
     "-iquote",
     "-idirafter",
-    "--sysroot=",
+    "--sysroot=", "--param=ggc-",
     "--target=",
     "-stdlib=",
     "-gdwarf-",

@@ -62,6 +62,7 @@ impl Session<'_> {
             loaded.executor.execute(graph, &wanted)?;
             return Ok(loaded.executor.summary());
         }
+        fs::remove_file(&loaded.folder.file(SEAL))?;
         loaded.remove_ghosts()?;
         loaded.claim_outputs(&wanted)?;
         loaded.update_compile_commands()?;

@@ -120,7 +120,6 @@ impl Session<'_> {
                 trees.iter().map(|(name, tree)| (name.clone(), tree.folder.clone())).collect();
             let mut folder =
                 BuildFolder::open(&settings.build_folder(project), project, self.listener)?;
-            fs::remove_file(&folder.file(SEAL))?;
             let roots = Roots::new(&folder.path, project, &sources);
             folder.link(&roots)?;
             let disk = Disk::new(roots, self.environment.search_path());

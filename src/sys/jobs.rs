@@ -3,6 +3,7 @@
 use crate::base::{Error, Result};
 use jobserver::{Acquired, Client, HelperThread};
 use parking_lot::{Condvar, Mutex};
+use std::os::fd::RawFd;
 use std::sync::{Arc, LazyLock};
 
 // SAFETY: the client checks that the descriptors in `MAKEFLAGS` are pipes, and is made once.
@@ -74,8 +75,14 @@ impl Jobs {
         Slot { jobs: self, token }
     }
 
-    pub(super) fn serve(&self, command: &mut std::process::Command) {
-        self.client.configure_make(command);
+    /// The `MAKEFLAGS` setting and the descriptors that let a child join.
+    pub(super) fn invitation(&self) -> (Option<String>, Vec<RawFd>) {
+        let mut command = std::process::Command::new("make");
+        self.client.configure_make(&mut command);
+        let flags = command.get_envs().find(|(name, _)| *name == "MAKEFLAGS").and_then(|(_, value)| value?.to_str()).unwrap_or_default();
+        // Either two descriptors, or the path of a named pipe.
+        let (_, address) = flags.rsplit_once("--jobserver-auth=").unwrap_or_default();
+        (Some(format!("MAKEFLAGS={flags}")), address.split(',').filter_map(|fd| fd.parse().ok()).collect())
     }
 }
 

@@ -6,6 +6,7 @@ pub mod download;
 pub mod fs;
 pub mod host;
 mod jobs;
+mod launch;
 mod observe;
 pub mod process;
 mod sandbox;

@@ -6,11 +6,13 @@ use crate::base::{Error, Result, limits, text};
 use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use std::collections::BTreeMap;
 use std::fs::File;
+use super::launch::{Launch, launch};
 use std::io::{self, PipeReader, Read, Seek, Write};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
@@ -89,48 +91,37 @@ pub fn run(spawn: &Spawn, mut observer: Option<&mut dyn Observer>) -> Result<Fin
     let failed = |error| fs::cannot("run", spawn.arguments[0])(error);
     let (log, log_end) = io::pipe().map_err(failed)?;
     let (running, running_end) = io::pipe().map_err(failed)?;
-    let (stdout, captured) = match spawn.stdout {
-        Stdout::Log => (log_end.try_clone().map_err(failed)?.into(), None),
-        Stdout::File(path) => (fs::create(path)?.into(), None),
-        Stdout::Capture => {
-            let file = memory_file("").map_err(failed)?;
-            (Stdio::from(file.try_clone().map_err(failed)?), Some(file))
-        }
+    let stdin = memory_file(spawn.stdin).map_err(failed)?;
+    let stdout = match spawn.stdout {
+        Stdout::Log => None,
+        Stdout::File(path) => Some(fs::create(path)?),
+        Stdout::Capture => Some(memory_file("").map_err(failed)?),
     };
-    let mut command = Command::new(spawn.arguments[0]);
-    command.args(&spawn.arguments[1..]).env_clear().envs(spawn.environment.iter().copied());
-    command.current_dir(spawn.folder).process_group(0);
-    command.stdin(memory_file(spawn.stdin).map_err(failed)?).stdout(stdout).stderr(log_end);
-    if let Some(jobs) = spawn.jobserver {
-        jobs.serve(&mut command);
-    }
+    let (jobserver, inherited) = spawn.jobserver.map(Jobs::invitation).unwrap_or_default();
+    // The last value of a name counts.
+    let variables: BTreeMap<_, _> = spawn.environment.iter().copied().collect();
+    let variables = variables.iter().map(|(name, value)| format!("{name}={value}"));
+    let command = Launch {
+        arguments: &spawn.arguments,
+        environment: &variables.chain(jobserver).collect::<Vec<_>>(),
+        folder: spawn.folder,
+        streams: [stdin.as_raw_fd(), stdout.as_ref().map_or(log_end.as_raw_fd(), File::as_raw_fd), log_end.as_raw_fd()],
+        inherited: &inherited,
+    };
 
     let observing = observer.is_some() && can_observe();
-    // Until it has started the program, the child holds copies of the listener and of our locks.
-    // Were it paused then, and tepui killed, it would hold them forever. So its own `chdir` and
-    // `execve` pass, known by the addresses of their paths, and are reported from here.
-    let exempt = [
-        command.get_program(),
-        command.get_current_dir().map_or("".as_ref(), |dir| dir.as_os_str()),
-    ]
-    .map(|text| text.as_encoded_bytes().as_ptr().addr());
-    if let Some(observer) = &mut observer {
-        observer.access(Access::Enter, spawn.folder, false);
-        observer.access(Access::Execute, spawn.arguments[0], false);
-    }
     let group = OnceLock::new();
     let (sender, receiver) = mpsc::channel();
     let (status, watched) = std::thread::scope(|scope| {
         // Filters and Landlock bind a thread for good, so each command gets a thread of its own.
-        // Starting from there also avoids the cost of a fork.
         let parent = scope.spawn(|| {
             let (_running, sender) = (running_end, sender);
             if let Some(folders) = spawn.writable {
                 _ = sandbox::confine(folders, !spawn.offline);
             }
             _ = sender
-                .send(observing.then(|| observe::install(!spawn.offline, &exempt).ok()).flatten());
-            start_and_wait(command, &group)
+                .send(observing.then(|| observe::install(!spawn.offline).ok()).flatten());
+            start_and_wait(&command, &group)
         });
         let listener = receiver.recv().ok().flatten().map(Listener::new);
         if let (None, Some(observer)) = (&listener, &mut observer) {
@@ -142,10 +133,10 @@ pub fn run(spawn: &Spawn, mut observer: Option<&mut dyn Observer>) -> Result<Fin
     check_interrupt()?;
     let (status, peak_memory) = status.map_err(failed)?;
     let (log, timed_out) = watched;
-    let mut stdout = Vec::new();
-    if let Some(mut file) = captured {
+    let mut captured = Vec::new();
+    if let (Stdout::Capture, Some(mut file)) = (spawn.stdout, stdout) {
         file.rewind().map_err(failed)?;
-        file.take(limits::LOG_BYTES as u64).read_to_end(&mut stdout).map_err(failed)?;
+        file.take(limits::CAPTURED_BYTES).read_to_end(&mut captured).map_err(failed)?;
     }
     let exit = match (status.code(), status.signal()) {
         _ if timed_out => Exit::TimedOut,
@@ -155,7 +146,7 @@ pub fn run(spawn: &Spawn, mut observer: Option<&mut dyn Observer>) -> Result<Fin
     Ok(Finished {
         exit,
         log: log.into_text(),
-        stdout: String::from_utf8_lossy(&stdout).into(),
+        stdout: String::from_utf8_lossy(&captured).into(),
         peak_memory,
     })
 }
@@ -173,7 +164,7 @@ pub fn can_observe() -> bool {
     *WORKS.get_or_init(|| {
         let (sender, receiver) = mpsc::channel::<io::Result<OwnedFd>>();
         let trial = std::thread::spawn(move || {
-            _ = sender.send(observe::install(true, &[]));
+            _ = sender.send(observe::install(true));
             fs::is_folder("/")
         });
         let mut saw = Saw(false);
@@ -198,18 +189,17 @@ fn memory_file(content: &str) -> io::Result<File> {
     Ok(file)
 }
 
-fn start_and_wait(mut command: Command, group: &OnceLock<Pid>) -> io::Result<(ExitStatus, u64)> {
+fn start_and_wait(command: &Launch, group: &OnceLock<Pid>) -> io::Result<(ExitStatus, u64)> {
     // A program that was just written is busy until every child started meanwhile has let go.
-    let mut started = command.spawn();
+    let mut started = launch(command);
     for _ in 0..100 {
         if !started.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::ExecutableFileBusy) {
             break;
         }
         std::thread::sleep(Duration::from_millis(5));
-        started = command.spawn();
+        started = launch(command);
     }
-    let pid = Pid::from_child(&started?);
-    drop(command);
+    let pid = started?;
     group.get_or_init(|| pid);
     GROUPS.lock().push(pid);
     if check_interrupt().is_err() {
@@ -241,14 +231,13 @@ fn watch(
     group: &OnceLock<Pid>,
 ) -> (Log, bool) {
     let mut log = Log::default();
-    let (mut pipe_open, mut timed_out) = (true, false);
+    let mut timed_out = false;
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     loop {
-        // `running` stands in for whatever is not watched.
+        // Without a listener, `running` takes its place.
         let listener =
             observed.as_ref().map_or(running.as_fd(), |(listener, _)| listener.fd.as_fd());
-        let output = if pipe_open { pipe.as_fd() } else { running.as_fd() };
-        let mut watched = [listener, output, running.as_fd()]
+        let mut watched = [listener, pipe.as_fd(), running.as_fd()]
             .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
         _ = poll(&mut watched, deadline.map(|_| &Timespec { tv_sec: 0, tv_nsec: 50_000_000 }));
         let [call, output, ended] = watched.map(|fd| fd.revents());
@@ -258,14 +247,14 @@ fn watch(
             listener.serve(*observer);
         }
         if !ended.is_empty() {
-            // A daemon that left the group may hold the pipe, so take only what is there now.
+            // A daemon that left the group may go on writing, so take only what is there now.
             let waiting = rustix::io::ioctl_fionread(&pipe).unwrap_or(0);
             let mut rest = pipe.take(waiting);
             while log.read_from(&mut rest) {}
             return (log, timed_out);
         }
-        if pipe_open && !output.is_empty() {
-            pipe_open = log.read_from(&mut pipe);
+        if !output.is_empty() {
+            log.read_from(&mut pipe);
         }
         if let Some(&group) =
             group.get().filter(|_| !timed_out && deadline.is_some_and(|d| Instant::now() > d))

@@ -139,6 +139,8 @@ impl Compiler {
         if !self.identity.clang {
             // Otherwise GCC swaps a system header's path for the real one when that is shorter.
             flags.push("-fno-canonical-system-headers".into());
+            // Fewer garbage collections. Debug information records it, so it is always given.
+            flags.push("--param=ggc-min-heapsize=262144".into());
         }
         flags.extend(Self::spell(&[&profile.settings], language));
         flags

@@ -28,6 +28,11 @@ const SEARCHED: &[&str] = &["PKG_CONFIG_LIBDIR", "PERL5LIB"];
 const FIXED: &[&str] =
     &["LC_ALL=C.UTF-8", "TZ=UTC0", "PYTHONHASHSEED=0", "PYTHONDONTWRITEBYTECODE=1"];
 
+/// Compilers allocate many small blocks and exit soon, so they gain from a heap that grows in
+/// large steps, never shrinks, and uses huge pages.
+const ALLOCATOR: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304:\
+    glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456:glibc.malloc.tcache_count=1000";
+
 #[derive(Debug, Serialize)]
 pub struct Environment {
     variables: BTreeMap<&'static str, String>,
@@ -70,7 +75,8 @@ impl Environment {
     }
 
     pub fn for_compilers(&self) -> Words {
-        self.select(&[COMPILERS], &[("TZ".into(), Self::CLOCK.into())])
+        let own = [("TZ", Self::CLOCK), ("GLIBC_TUNABLES", ALLOCATOR)];
+        self.select(&[COMPILERS], &own.map(|(name, value)| (name.into(), value.into())))
     }
 
     pub fn for_packages(&self) -> Words {

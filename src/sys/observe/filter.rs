@@ -7,10 +7,8 @@ use std::os::fd::{FromRawFd, OwnedFd};
 
 /// Filters the calling thread and all that it starts, and returns the filter's listener.
 /// The rest of the process stays unfiltered, so another thread can serve the listener.
-///
-/// A call whose first argument is one of the `exempt` addresses is not paused.
-pub fn install(network: bool, exempt: &[usize]) -> io::Result<OwnedFd> {
-    let mut code = program(ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?, network, exempt);
+pub fn install(network: bool) -> io::Result<OwnedFd> {
+    let mut code = program(ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?, network);
     let program = libc::sock_fprog { len: code.len() as u16, filter: code.as_mut_ptr() };
     // Without the second flag some kernels turn on a mitigation that slows compilers down.
     let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
@@ -26,7 +24,7 @@ pub fn install(network: bool, exempt: &[usize]) -> io::Result<OwnedFd> {
     Ok(unsafe { OwnedFd::from_raw_fd(fd as i32) })
 }
 
-fn program(architecture: u32, network: bool, exempt: &[usize]) -> Vec<sock_filter> {
+fn program(architecture: u32, network: bool) -> Vec<sock_filter> {
     let step = |code: u32, k, jt, jf| sock_filter { code: code as u16, jt, jf, k };
     let load = |offset: usize| step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0);
     let load_argument = |index| load(std::mem::offset_of!(libc::seccomp_data, args) + 8 * index);
@@ -49,15 +47,6 @@ fn program(architecture: u32, network: bool, exempt: &[usize]) -> Vec<sock_filte
             Meaning::Stat(flags) => {
                 let of_descriptor = when(BPF_JSET, libc::AT_EMPTY_PATH as u32, &[allow]);
                 [vec![load_argument(flags)], of_descriptor, vec![pause]].concat()
-            }
-            _ if number == libc::SYS_execve || number == libc::SYS_chdir => {
-                let upper_half = load(std::mem::offset_of!(libc::seccomp_data, args) + 4);
-                let allow_at = |&address: &usize| {
-                    let upper = when(BPF_JEQ, (address as u64 >> 32) as u32, &[allow]);
-                    let lower = when(BPF_JEQ, address as u32, &[vec![upper_half], upper].concat());
-                    [vec![load_argument(0)], lower].concat()
-                };
-                exempt.iter().flat_map(allow_at).chain([pause]).collect()
             }
             _ => vec![pause],
         };

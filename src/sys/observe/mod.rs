@@ -42,6 +42,8 @@ pub struct Listener {
     pub fd: OwnedFd,
     /// Until a process changes folder, relative paths need no look-up.
     moved: bool,
+    /// The first change of folder only takes the tree to where it starts.
+    started: bool,
 }
 
 impl Listener {
@@ -50,7 +52,7 @@ impl Listener {
         const SYNC_WAKE_UP: libc::c_ulong = 1;
         // SAFETY: this request takes its flags by value.
         unsafe { libc::ioctl(fd.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
-        Self { fd, moved: false }
+        Self { fd, moved: false, started: false }
     }
 
     /// Reports one paused call and lets it go on.
@@ -111,7 +113,7 @@ impl Listener {
         };
         let located = !path::is_absolute(&name) && (self.moved || folder != libc::AT_FDCWD);
         let name = if located { path::join(&locate(call.pid, folder)?, &name) } else { name };
-        self.moved |= matches!(meaning, Meaning::ChangeFolder);
+        self.moved |= matches!(meaning, Meaning::ChangeFolder) && std::mem::replace(&mut self.started, true);
         // A descriptor that is no file shows as something like `pipe:[7]`.
         if !name.is_empty() && (!located || path::is_absolute(&name)) {
             accesses.iter().for_each(|&access| observer.access(access, &name, located));
