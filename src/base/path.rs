@@ -63,7 +63,9 @@ fn assemble(like: &str, parts: &[&str]) -> String {
 pub fn tidy(path: &str) -> String {
     let bytes = path.as_bytes();
     let is_untidy = |at: usize| matches!(bytes[at..], [] | [b'/', ..] | [b'.'] | [b'.', b'/', ..]);
-    if !(is_untidy(usize::from(is_absolute(path))) || memchr::memchr_iter(b'/', bytes).any(|slash| is_untidy(slash + 1))) {
+    if !(is_untidy(usize::from(is_absolute(path)))
+        || memchr::memchr_iter(b'/', bytes).any(|slash| is_untidy(slash + 1)))
+    {
         return path.to_owned();
     }
     assemble(path, &components(path).collect::<Vec<_>>())

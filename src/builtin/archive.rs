@@ -9,13 +9,13 @@ use std::io::{BufWriter, Write};
 
 /// `objects` and `output` are real paths.
 pub fn write_archive(objects: &[String], output: &str, scratch: &str) -> Result<()> {
-    let mut taken: Map<&str, usize> = Map::default();
+    let mut taken: Map<String, usize> = Map::default();
     let mut members = Vec::with_capacity(objects.len());
     for object in objects {
+        let base = member_name(path::file_name(object));
         // Two members may share a name, but `ar x` would then lose one.
-        let base = path::file_name(object);
-        let name = match *taken.entry(base).and_modify(|count| *count += 1).or_insert(1) {
-            1 => base.to_owned(),
+        let name = match *taken.entry(base.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => base,
             count => format!("{}.{count}.o", base.trim_end_matches(".o")),
         };
         members.push(NewArchiveMember::new(fs::read(object)?, &DEFAULT_OBJECT_READER, name));
@@ -27,4 +27,11 @@ pub fn write_archive(objects: &[String], output: &str, scratch: &str) -> Result<
         .map_err(fs::cannot("write", output))?;
     drop(writer);
     draft.commit()
+}
+
+fn member_name(file: &str) -> String {
+    // A name this short goes into the member's header, which the writer pads by characters.
+    let is_inline = file.len() < 16;
+    // The table of longer names ends each at a line break, and `ar` reads `\` as `/`.
+    file.replace(|c: char| c == '\\' || c == '\n' || is_inline && !c.is_ascii(), "_")
 }

@@ -140,7 +140,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// The portable name of a path that the action spelled.
-    fn name(&self, spelled: &str, located: bool) -> String {
+    fn name(&self, access: Access, spelled: &str, located: bool) -> String {
         let roots = &self.disk.roots;
         let absolute = path::tidy(&path::join(self.folder, spelled));
         let real = roots.real(&roots.portable(&absolute));
@@ -155,7 +155,13 @@ impl<'a> Recorder<'a> {
             && !located
             && path::is_absolute(spelled)
             && !path::is_within(&absolute, roots.build());
-        if is_fixed { absolute } else { roots.portable(&real) }
+        let portable = roots.portable(&real);
+        // But it also comes upon the checkout's real path when it resolves the links that lead there.
+        let is_resolving = || match access {
+            Access::Read => self.seen.contains_key(&Ask::Link.about(&portable)),
+            _ => access == Access::Link,
+        };
+        if is_fixed && portable != absolute && !is_resolving() { absolute } else { portable }
     }
 
     fn note(&mut self, ask: Ask, subject: String) {
@@ -216,7 +222,7 @@ fn anchors(command: &Command, disk: &Disk) -> Vec<String> {
 impl Observer for Recorder<'_> {
     fn access(&mut self, access: Access, spelled: &str, located: bool) {
         let spelled = spelled.strip_prefix("/proc/self/cwd/").unwrap_or(spelled);
-        let name = self.name(spelled, located);
+        let name = self.name(access, spelled, located);
         let within = |folders: &[&str]| folders.iter().any(|folder| path::is_within(&name, folder));
         if within(&["/proc", "/sys", "/dev"]) && !within(&["/dev/shm"])
             || self.is_own(&name)

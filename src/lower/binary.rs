@@ -112,7 +112,8 @@ impl Lowering<'_> {
         );
         flags.extend(Compiler::spell(settings, language));
         flags.extend(compiler.flags.iter().cloned());
-        compiler.command(flags)
+        let is_lto = flags.iter().any(|flag| flag.starts_with("-flto"));
+        if is_lto { compiler.command_without_folder(flags) } else { compiler.command(flags) }
     }
 
     fn add_family(

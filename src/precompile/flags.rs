@@ -14,7 +14,7 @@ const PREFIXES: &[&str] = &[
     "-isystem",
     "-iquote",
     "-idirafter",
-    "--sysroot=", "--param=ggc-",
+    "--sysroot=",
     "--target=",
     "-stdlib=",
     "-gdwarf-",

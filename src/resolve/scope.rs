@@ -235,6 +235,9 @@ impl Scope {
             _ if state.produced > limits::RECIPE_VALUE_SIZE => expression::too_large(limits::RECIPE_VALUE_SIZE),
             Ok(value) if !value.is_undefined() => return Ok(value),
             Ok(_) => undefined.unwrap_or_else(no_value),
+            Err(error) if error.kind() == ErrorKind::OutOfFuel => {
+                Error::invalid(format!("this takes more than the limit of {} steps", limits::EXPRESSION_STEPS))
+            }
             Err(error) => undefined.unwrap_or_else(|| {
                 let detail = error.detail().map_or(error.kind().to_string(), str::to_owned);
                 Error::invalid(format!("cannot evaluate `{}`: {detail}", source.trim()))

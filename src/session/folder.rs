@@ -51,6 +51,9 @@ impl BuildFolder {
         };
         // What a killed build left.
         folder.remove_temporary()?;
+        if !was_used {
+            folder.save()?;
+        }
         if is_new {
             folder.claim([IGNORE].into_iter())?;
             folder.write(IGNORE, b"*\n")?;
@@ -64,6 +67,10 @@ impl BuildFolder {
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         fs::write(&self.file(name), &self.file(Roots::SCRATCH), bytes)
+    }
+
+    fn save(&self) -> Result<()> {
+        self.write(CREATED, &codec::encode(FORMAT, &self.created))
     }
 
     /// The links last for one build only: a link to the project from inside it would send
@@ -112,11 +119,7 @@ impl BuildFolder {
                 self.created.insert(file.to_owned());
             }
         }
-        if self.created.len() == before {
-            Ok(())
-        } else {
-            self.write(CREATED, &codec::encode(FORMAT, &self.created))
-        }
+        if self.created.len() == before { Ok(()) } else { self.save() }
     }
 
     /// Whether files should be claimed that this build does not write, because the list was lost.
@@ -147,7 +150,7 @@ impl BuildFolder {
             }
         }
         if !files.is_empty() {
-            self.write(CREATED, &codec::encode(FORMAT, &self.created))?;
+            self.save()?;
         }
         Ok(removed)
     }

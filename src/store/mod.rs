@@ -17,9 +17,10 @@ mod sources;
 pub use collect::{Collected, Stats, Verified};
 pub use sources::{Fetcher, Tree};
 
-use crate::base::{Digest, Error, Result, codec, path};
+use crate::base::{Digest, Error, Result, Set, codec, path};
 use crate::facts::Outcome;
 use crate::sys::fs::{self, Draft};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -33,6 +34,8 @@ pub struct Store {
     limit: u64,
     /// Bytes added that `v1/size` does not count yet.
     uncounted: AtomicU64,
+    /// Blobs that this process has found sound.
+    sound: Mutex<Set<Digest>>,
 }
 
 /// An outcome, and the groups of facts under which it holds.
@@ -50,7 +53,7 @@ impl Entry {
 
 impl Store {
     pub fn new(root: &str, limit: u64) -> Self {
-        Self { root: root.to_owned(), limit, uncounted: AtomicU64::new(0) }
+        Self { root: root.to_owned(), limit, uncounted: AtomicU64::new(0), sound: Mutex::default() }
     }
 
     pub fn root(&self) -> &str {
@@ -106,14 +109,24 @@ impl Store {
         Some(bytes)
     }
 
+    /// A corrupt blob must be written anew, or the result that needs it would miss once more.
+    fn has_sound(&self, digest: Digest, file: &str) -> bool {
+        if self.sound.lock().contains(&digest) {
+            return fs::exists(file);
+        }
+        let is_sound = fs::digest(file).is_ok_and(|actual| actual == digest);
+        self.sound.lock().extend(is_sound.then_some(digest));
+        is_sound
+    }
+
     pub fn put_blob(&self, digest: Digest, bytes: impl FnOnce() -> Vec<u8>) -> Result<()> {
         let file = self.named("blobs", digest);
-        if fs::exists(&file) { Ok(()) } else { self.write(&file, &bytes()) }
+        if self.has_sound(digest, &file) { Ok(()) } else { self.write(&file, &bytes()) }
     }
 
     pub fn put_file(&self, digest: Digest, from: &str) -> Result<()> {
         let file = self.named("blobs", digest);
-        if fs::exists(&file) {
+        if self.has_sound(digest, &file) {
             return Ok(());
         }
         match copy(from, Draft::new(&file, &self.file("tmp"), false)?, digest)? {

@@ -79,10 +79,17 @@ impl Jobs {
     pub(super) fn invitation(&self) -> (Option<String>, Vec<RawFd>) {
         let mut command = std::process::Command::new("make");
         self.client.configure_make(&mut command);
-        let flags = command.get_envs().find(|(name, _)| *name == "MAKEFLAGS").and_then(|(_, value)| value?.to_str()).unwrap_or_default();
+        let flags = command
+            .get_envs()
+            .find(|(name, _)| *name == "MAKEFLAGS")
+            .and_then(|(_, value)| value?.to_str())
+            .unwrap_or_default();
         // Either two descriptors, or the path of a named pipe.
         let (_, address) = flags.rsplit_once("--jobserver-auth=").unwrap_or_default();
-        (Some(format!("MAKEFLAGS={flags}")), address.split(',').filter_map(|fd| fd.parse().ok()).collect())
+        (
+            Some(format!("MAKEFLAGS={flags}")),
+            address.split(',').filter_map(|fd| fd.parse().ok()).collect(),
+        )
     }
 }
 

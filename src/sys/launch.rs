@@ -34,9 +34,16 @@ struct Prepared<'a> {
 
 /// The child leads a new process group, and is killed if the calling thread ends before it.
 pub fn launch(launch: &Launch) -> io::Result<Pid> {
-    let arguments = launch.arguments.iter().map(|&word| CString::new(word)).collect::<Result<Vec<_>, _>>()?;
-    let environment = launch.environment.iter().map(|word| CString::new(word.as_str())).collect::<Result<Vec<_>, _>>()?;
-    let pointers = |words: &[CString]| words.iter().map(|word| word.as_ptr()).chain([std::ptr::null()]).collect();
+    let arguments =
+        launch.arguments.iter().map(|&word| CString::new(word)).collect::<Result<Vec<_>, _>>()?;
+    let environment = launch
+        .environment
+        .iter()
+        .map(|word| CString::new(word.as_str()))
+        .collect::<Result<Vec<_>, _>>()?;
+    let pointers = |words: &[CString]| {
+        words.iter().map(|word| word.as_ptr()).chain([std::ptr::null()]).collect()
+    };
     let prepared = Prepared {
         launch,
         arguments: pointers(&arguments),
@@ -53,7 +60,12 @@ pub fn launch(launch: &Launch) -> io::Result<Pid> {
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_SETMASK, &all, std::ptr::null_mut());
         let top = stack.as_mut_ptr().add(stack.capacity()).cast();
-        libc::clone(child, top, libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD, (&raw const prepared).cast_mut().cast())
+        libc::clone(
+            child,
+            top,
+            libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD,
+            (&raw const prepared).cast_mut().cast(),
+        )
     };
     let pid = Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?;
     match prepared.errno.load(Ordering::SeqCst) {
@@ -84,7 +96,11 @@ extern "C" fn child(prepared: *mut c_void) -> c_int {
             && libc::chdir(prepared.folder.as_ptr()) == 0
             && libc::sigprocmask(libc::SIG_SETMASK, &none, std::ptr::null_mut()) == 0;
         if ready {
-            libc::execve(prepared.arguments[0], prepared.arguments.as_ptr(), prepared.environment.as_ptr());
+            libc::execve(
+                prepared.arguments[0],
+                prepared.arguments.as_ptr(),
+                prepared.environment.as_ptr(),
+            );
         }
         prepared.errno.store(*libc::__errno_location(), Ordering::SeqCst);
         libc::_exit(127)

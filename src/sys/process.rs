@@ -1,5 +1,6 @@
 //! Runs a command in a process group of its own, and leaves nothing of it behind.
 
+use super::launch::{Launch, launch};
 use super::observe::{self, Access, Listener, Observer};
 use super::{Jobs, fs, sandbox};
 use crate::base::{Error, Result, limits, text};
@@ -8,7 +9,6 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use std::collections::BTreeMap;
 use std::fs::File;
-use super::launch::{Launch, launch};
 use std::io::{self, PipeReader, Read, Seek, Write};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -105,7 +105,11 @@ pub fn run(spawn: &Spawn, mut observer: Option<&mut dyn Observer>) -> Result<Fin
         arguments: &spawn.arguments,
         environment: &variables.chain(jobserver).collect::<Vec<_>>(),
         folder: spawn.folder,
-        streams: [stdin.as_raw_fd(), stdout.as_ref().map_or(log_end.as_raw_fd(), File::as_raw_fd), log_end.as_raw_fd()],
+        streams: [
+            stdin.as_raw_fd(),
+            stdout.as_ref().map_or(log_end.as_raw_fd(), File::as_raw_fd),
+            log_end.as_raw_fd(),
+        ],
         inherited: &inherited,
     };
 
@@ -119,8 +123,7 @@ pub fn run(spawn: &Spawn, mut observer: Option<&mut dyn Observer>) -> Result<Fin
             if let Some(folders) = spawn.writable {
                 _ = sandbox::confine(folders, !spawn.offline);
             }
-            _ = sender
-                .send(observing.then(|| observe::install(!spawn.offline).ok()).flatten());
+            _ = sender.send(observing.then(|| observe::install(!spawn.offline).ok()).flatten());
             start_and_wait(&command, &group)
         });
         let listener = receiver.recv().ok().flatten().map(Listener::new);

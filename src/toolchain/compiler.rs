@@ -127,6 +127,15 @@ impl Compiler {
         )
     }
 
+    /// With `-flto` GCC keeps its working folder in the object, whatever prefix is mapped. It
+    /// believes `PWD` if that leads to the same folder, so this gives it a name without the path.
+    pub fn command_without_folder(&self, mut flags: Vec<String>) -> Command {
+        const HERE: &str = "/proc/self/cwd";
+        flags.push(format!("-fdebug-prefix-map={HERE}=."));
+        let environment = self.environment.iter().cloned().chain([format!("PWD={HERE}")]).collect();
+        Command { environment, ..self.command(flags) }
+    }
+
     /// What comes before a target's own settings, which can therefore override it.
     pub fn base_flags(&self, profile: &Profile, language: Language) -> Vec<String> {
         let mut flags = vec![format!("-O{}", profile.optimization)];
@@ -139,8 +148,6 @@ impl Compiler {
         if !self.identity.clang {
             // Otherwise GCC swaps a system header's path for the real one when that is shorter.
             flags.push("-fno-canonical-system-headers".into());
-            // Fewer garbage collections. Debug information records it, so it is always given.
-            flags.push("--param=ggc-min-heapsize=262144".into());
         }
         flags.extend(Self::spell(&[&profile.settings], language));
         flags

@@ -22,6 +22,8 @@ pub enum Place {
     PathAt(usize),
     Descriptor,
     Address,
+    /// No file: the caller is leaving its process group.
+    Group,
 }
 
 /// What a call does to its file. Numbers are the positions of flags.
@@ -52,6 +54,8 @@ const COMMON: &[(c_long, Place, Meaning)] = &[
     (libc::SYS_getdents64, Descriptor, Always(&[List])),
     (libc::SYS_chdir, Path(0), ChangeFolder),
     (libc::SYS_fchdir, Descriptor, ChangeFolder),
+    (libc::SYS_setsid, Group, Always(&[])),
+    (libc::SYS_setpgid, Group, Always(&[])),
     (libc::SYS_connect, Address, Always(&[])),
     #[cfg(not(target_arch = "riscv64"))]
     (libc::SYS_renameat, PathAt(2), Always(&[Write])),

@@ -11,6 +11,7 @@ pub use filter::install;
 
 use crate::base::path;
 use calls::{Meaning, Place};
+use rustix::process::{Pid, PidfdFlags, pidfd_open};
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 
@@ -44,6 +45,29 @@ pub struct Listener {
     moved: bool,
     /// The first change of folder only takes the tree to where it starts.
     started: bool,
+    /// Processes that made groups of their own. They end with the listener.
+    leaders: Vec<OwnedFd>,
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        // Kernels before 6.9 refuse this flag, and can only signal the leader itself.
+        const WHOLE_GROUP: libc::c_uint = 4;
+        for (leader, flags) in
+            self.leaders.iter().flat_map(|leader| [(leader, WHOLE_GROUP), (leader, 0)])
+        {
+            // SAFETY: a null pointer asks for the default details of the signal.
+            unsafe {
+                libc::syscall(
+                    libc::SYS_pidfd_send_signal,
+                    leader.as_raw_fd(),
+                    libc::SIGKILL,
+                    std::ptr::null::<u8>(),
+                    flags,
+                )
+            };
+        }
+    }
 }
 
 impl Listener {
@@ -52,7 +76,7 @@ impl Listener {
         const SYNC_WAKE_UP: libc::c_ulong = 1;
         // SAFETY: this request takes its flags by value.
         unsafe { libc::ioctl(fd.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
-        Self { fd, moved: false, started: false }
+        Self { fd, moved: false, started: false, leaders: Vec::new() }
     }
 
     /// Reports one paused call and lets it go on.
@@ -99,6 +123,12 @@ impl Listener {
             Place::PathAt(at) => (arguments[at] as i32, read_text(call.pid, arguments[at + 1])?),
             Place::Descriptor => (arguments[0] as i32, String::new()),
             Place::Address => return report_connection(call, observer),
+            Place::Group => {
+                let leader =
+                    Pid::from_raw(call.pid as i32).map(|pid| pidfd_open(pid, PidfdFlags::empty()));
+                self.leaders.extend(leader.and_then(Result::ok));
+                return Ok(());
+            }
         };
         let accesses = match meaning {
             Meaning::Always(accesses) => accesses,
@@ -113,7 +143,8 @@ impl Listener {
         };
         let located = !path::is_absolute(&name) && (self.moved || folder != libc::AT_FDCWD);
         let name = if located { path::join(&locate(call.pid, folder)?, &name) } else { name };
-        self.moved |= matches!(meaning, Meaning::ChangeFolder) && std::mem::replace(&mut self.started, true);
+        self.moved |=
+            matches!(meaning, Meaning::ChangeFolder) && std::mem::replace(&mut self.started, true);
         // A descriptor that is no file shows as something like `pipe:[7]`.
         if !name.is_empty() && (!located || path::is_absolute(&name)) {
             accesses.iter().for_each(|&access| observer.access(access, &name, located));

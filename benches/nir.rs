@@ -1,0 +1,253 @@
+//! Mesa's NIR with tepui and with Meson and Ninja: the same sources, targets, flags and jobs.
+//!
+//! `cargo bench --bench nir -- CASE...` runs some of `release`, `debugoptimized`, `debug`,
+//! `warm` and `blob`. `RUNS` sets how often the slow cases are repeated.
+
+mod support;
+
+use std::collections::{BTreeMap, BTreeSet};
+use support::{Bench, CHECKOUT, compare, summary};
+
+const ARCHIVES: [&str; 3] =
+    ["src/compiler/nir/libnir.a", "src/compiler/libcompiler.a", "src/util/libmesa_util.a"];
+/// The smallest configuration in which Mesa embeds libclc.
+const MESON_OPTIONS: &str = "-Dplatforms= -Dgallium-drivers=swrast -Dvulkan-drivers= -Dglx=disabled -Degl=disabled \
+    -Dgbm=disabled -Dosmesa=true -Dgallium-opencl=icd -Dstatic-libclc=all -Dzstd=enabled \
+    -Dvalgrind=disabled -Dlibunwind=disabled";
+
+/// Each checkout is a folder with `mesa/` and `recipe/`, and the builds `peer/` and `ours/`.
+struct Nir {
+    bench: Bench,
+    mesa: String,
+}
+
+impl Nir {
+    fn new() -> Self {
+        let bench = Bench::new("nir");
+        let sources =
+            bench.run(&format!("tepui fetch --json -C '{CHECKOUT}/recipes/nir' --cache unpacked"));
+        let sources: serde_json::Value =
+            serde_json::from_str(sources.lines().last().unwrap()).unwrap();
+        for (file, launcher) in [("plain.ini", ""), ("ccache.ini", "'ccache', ")] {
+            let tools = "python3 = '/usr/bin/python3'\nllvm-config = 'llvm-config-15'\ncmake = '/bin/false'";
+            bench.write(
+                file,
+                &format!("[binaries]\nc = [{launcher}'gcc']\ncpp = [{launcher}'g++']\n{tools}\n"),
+            );
+        }
+        Self { bench, mesa: sources["mesa"].as_str().unwrap().to_owned() }
+    }
+
+    fn check_out(&self, name: &str) {
+        let script = format!(
+            "rm -rf {name}; mkdir -p {name}/recipe; cp -r \"$0\" {name}/mesa; cp -r \"$1\"/*.toml \"$1\"/tests {name}/recipe; chmod -R u+w {name}; sync"
+        );
+        self.bench.run(&format!("sh -ec '{script}' '{}' '{CHECKOUT}/recipes/nir'", self.mesa));
+    }
+
+    fn setup(&self, checkout: &str, profile: &str, native: &str) -> String {
+        format!(
+            "meson setup {checkout}/peer {checkout}/mesa --native-file {native} -Dbuildtype={profile} {MESON_OPTIONS}"
+        )
+    }
+
+    fn ninja(&self, checkout: &str) -> String {
+        format!("ninja -C {checkout}/peer -j{} {}", self.bench.jobs, ARCHIVES.join(" "))
+    }
+
+    fn tepui(&self, checkout: &str, profile: &str) -> String {
+        format!(
+            "tepui build -C {checkout}/recipe -B {checkout}/ours --source mesa={checkout}/mesa --profile {profile} -j{}",
+            self.bench.jobs
+        )
+    }
+
+    /// Both sides define the same symbols, with functions of the same size.
+    fn assert_same_symbols(&self, checkout: &str) {
+        let symbols = |archive: String| -> BTreeSet<(String, String)> {
+            let describe = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+                [_, size, "T" | "t", name] => Some((name.to_owned(), size.to_owned())),
+                [_, _, _, name] => Some((name.to_owned(), String::new())),
+                _ => None,
+            };
+            self.bench
+                .run(&format!("nm -S --defined-only {archive}"))
+                .lines()
+                .filter_map(describe)
+                .collect()
+        };
+        for archive in ARCHIVES {
+            let ours =
+                symbols(format!("{checkout}/ours/lib/{}", archive.rsplit('/').next().unwrap()));
+            let peer = symbols(format!("{checkout}/peer/{archive}"));
+            assert!(
+                !ours.is_empty() && ours == peer,
+                "{archive}: {:?}",
+                ours.symmetric_difference(&peer).take(20).collect::<Vec<_>>()
+            );
+        }
+    }
+
+    /// Each source gets the same flags for code generation on both sides.
+    fn assert_same_flags(&self, checkout: &str) {
+        let flags = |build: &str| -> BTreeMap<String, BTreeSet<String>> {
+            let entries: Vec<serde_json::Value> = serde_json::from_str(
+                &self.bench.read(&format!("{checkout}/{build}/compile_commands.json")),
+            )
+            .unwrap();
+            let is_ours = |entry: &&serde_json::Value| {
+                ["nir", "compiler", "mesa_util"].iter().any(|name| {
+                    [format!("lib{name}.a.p/"), format!("obj/lib/{name}/")]
+                        .iter()
+                        .any(|folder| entry["output"].as_str().unwrap().contains(folder))
+                })
+            };
+            let describe = |entry: &serde_json::Value| {
+                let words = entry["command"]
+                    .as_str()
+                    .map_or_else(
+                        || serde_json::from_value(entry["arguments"].clone()).ok(),
+                        shlex::split,
+                    )
+                    .unwrap();
+                let only_names_paths = |word: &str| {
+                    ["-fdiagnostics", "-ffile-prefix-map", "-fno-canonical"]
+                        .iter()
+                        .any(|start| word.starts_with(start))
+                };
+                let matters = |word: &String| {
+                    ["-O", "-g", "-f", "-m", "-std", "-pthread", "-DNDEBUG", "-DDEBUG"]
+                        .iter()
+                        .any(|start| word.starts_with(start))
+                        && !only_names_paths(word)
+                };
+                (
+                    entry["file"].as_str().unwrap().rsplit('/').next().unwrap().to_owned(),
+                    words.into_iter().filter(matters).collect(),
+                )
+            };
+            entries.iter().filter(is_ours).map(describe).collect()
+        };
+        let (ours, peer) = (flags("ours"), flags("peer"));
+        assert!(ours.len() > 200 && ours.keys().eq(peer.keys()));
+        ours.iter().zip(&peer).for_each(|(ours, peer)| assert_eq!(ours, peer));
+    }
+
+    /// Gives tepui's peak memory in bytes.
+    fn cold(&self, profile: &str, runs: usize) -> u64 {
+        let mut peak = 0;
+        compare(&format!("Cold, {profile}"), runs, |_| {
+            self.bench.run("rm -rf cache");
+            self.check_out("a");
+            let peer = self.bench.time(&[&self.setup("a", profile, "plain.ini"), &self.ninja("a")]);
+            let started = std::time::Instant::now();
+            peak = peak.max(summary(
+                &self.bench.run(&(self.tepui("a", profile) + " --json")),
+                "peak_memory",
+            ));
+            (peer, started.elapsed().as_secs_f64())
+        });
+        self.assert_same_flags("a");
+        self.assert_same_symbols("a");
+        peak
+    }
+
+    fn rebuild(&self, checkout: &str) -> (f64, f64) {
+        (
+            self.bench.time(&[&self.ninja(checkout)]),
+            self.bench.time(&[&self.tepui(checkout, "release")]),
+        )
+    }
+
+    fn warm(&self, runs: usize) {
+        self.check_out("a");
+        self.bench.time(&[
+            &self.setup("a", "release", "ccache.ini"),
+            &self.ninja("a"),
+            &self.tepui("a", "release"),
+        ]);
+        self.bench.run("rm -rf a");
+        compare("Fresh checkout in another folder, warm cache", 3, |_| {
+            self.check_out("b");
+            self.bench.run("ccache --zero-stats");
+            let peer =
+                self.bench.time(&[&self.setup("b", "release", "ccache.ini"), &self.ninja("b")]);
+            (peer, self.bench.time(&[&self.tepui("b", "release")]))
+        });
+        let stats = self.bench.run("ccache --print-stats");
+        let hits: u32 = stats
+            .lines()
+            .find_map(|line| line.strip_prefix("direct_cache_hit\t"))
+            .unwrap()
+            .parse()
+            .unwrap();
+        assert!(hits > 250, "the peer's cache must be warm too:\n{stats}");
+        self.assert_same_symbols("b");
+
+        // An edit misses ccache, which then only costs time, so the peer goes without it here.
+        self.bench.time(&[
+            "rm -rf b/peer",
+            &self.setup("b", "release", "plain.ini"),
+            &self.ninja("b"),
+        ]);
+        let edit = |file: &str, before: &str, code: String| {
+            let file = format!("b/mesa/src/compiler/nir/{file}");
+            let text = self.bench.read(&file);
+            let at = text.rfind(before).unwrap();
+            self.bench.write(&file, &[&text[..at], &code, &text[at..]].concat());
+            self.rebuild("b")
+        };
+        // A weak definition changes every object, so tepui cannot skip the archive.
+        compare("Edit `nir.h`", runs, |run| {
+            edit("nir.h", "#endif", format!("__attribute__((weak)) int edit{run} = 1;\n"))
+        });
+        compare("Edit one small `.c`", 11, |run| {
+            edit("nir_lower_alpha_test.c", "\n", format!("\nint small_edit{run} = 1;"))
+        });
+        self.assert_same_symbols("b");
+        compare("Nothing to do", 51, |_| self.rebuild("b"));
+    }
+
+    fn blob(&self) {
+        let bench = &self.bench;
+        let blob = format!(
+            "{}/spirv64-mesa3d-.spv",
+            bench.run("pkg-config --variable=libexecdir libclc").trim()
+        );
+        bench.write("blob.c", "#include \"blob.h\"\nconst char *const start = blob;\n");
+        let xxd = format!("python3 '{}/src/util/xxd.py' -b blob.zst blob.h -n blob", self.mesa);
+        compare("A blob to a compiled object", 11, |_| {
+            let peer = bench.time(&[
+                &format!("zstd -qf {blob} -o blob.zst"),
+                &xxd,
+                "gcc -O3 -fPIC -c blob.c -o blob.o",
+            ]);
+            (
+                peer,
+                bench.time(&[&format!(
+                    "tepui embed {blob} --compress zstd --validate spirv --symbol blob -o ours.o"
+                )]),
+            )
+        });
+    }
+}
+
+fn main() {
+    let nir = Nir::new();
+    let runs = std::env::var("RUNS").map_or(3, |runs| runs.parse().unwrap());
+    nir.bench.describe_machine();
+    support::print_heading();
+    let profiles = ["release", "debugoptimized", "debug"]
+        .into_iter()
+        .filter(|profile| nir.bench.wants(profile));
+    let peak = profiles.map(|profile| nir.cold(profile, runs)).max();
+    if nir.bench.wants("warm") {
+        nir.warm(runs);
+    }
+    if nir.bench.wants("blob") {
+        nir.blob();
+    }
+    if let Some(peak) = peak {
+        println!("\ntepui's own peak memory in a cold build: {:.0} MB", peak as f64 / 1e6);
+    }
+}

@@ -1,0 +1,21 @@
+//! The real binary, with real compilers, on projects that each test writes for itself.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bad_input;
+mod cache;
+mod changes;
+mod commands;
+mod diagnostics;
+mod embeds;
+mod faults;
+mod generators;
+mod histories;
+mod precompiled;
+mod probes;
+mod reproducible;
+mod savings;
+mod sources;
+mod targets;
+mod why;
