@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub enum Verdict {
     Fresh,
     Restored(Arc<Record>),
-    Stale(Pending),
+    Stale(Box<Pending>),
 }
 
 /// What a run needs from the check before it.
@@ -38,7 +38,11 @@ impl Executor<'_> {
             self.unsettle();
         }
         if action.verb == Verb::Test {
-            return Verdict::Stale(Pending { signature, key: None, reason: Reason::NeverRan });
+            return Verdict::Stale(Box::new(Pending {
+                signature,
+                key: None,
+                reason: Reason::NeverRan,
+            }));
         }
         let mut reason = match self.state.get(&action.name) {
             None => None,
@@ -80,11 +84,11 @@ impl Executor<'_> {
             }
         }
         let reason = reason.or(nearest).or_else(|| self.against_history(action, &signature));
-        Verdict::Stale(Pending {
+        Verdict::Stale(Box::new(Pending {
             signature,
             key: Some(key),
             reason: reason.unwrap_or(Reason::NeverRan),
-        })
+        }))
     }
 
     /// Why the action would run even if all that it waits for came out unchanged.

@@ -27,7 +27,7 @@ struct Driver<'a> {
 struct Board {
     scheduler: Scheduler,
     /// Jobs that were checked and have to run.
-    pending: Map<JobId, (Pending, Option<Arc<Header>>)>,
+    pending: Map<JobId, (Box<Pending>, Option<Arc<Header>>)>,
     headers: Map<JobId, Arc<Header>>,
     /// In a dry run, actions whose outputs are not up to date.
     outdated: Map<ActionId, Arc<str>>,

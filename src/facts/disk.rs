@@ -24,10 +24,12 @@ pub struct Disk {
     learnt: AtomicBool,
 }
 
+pub(super) type Known = (Stamp, Answer);
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Slot {
     /// The answer that goes with a stamp. It may come from an earlier build.
-    pub known: Option<(Stamp, Answer)>,
+    pub known: Option<Known>,
     /// Whether this build has seen that stamp.
     pub checked: bool,
 }

@@ -5,11 +5,10 @@
 //!
 //! The file is one [`Saved`] in the framing of [`codec`].
 
-use super::disk::Slot;
+use super::disk::{Known, Slot};
 use super::{Answer, Ask, Disk, Group, Query, QueryId, Reason, Signature};
 use crate::base::{Digest, Map, codec};
 use crate::graph::Words;
-use crate::sys::Stamp;
 use indexmap::{IndexMap, IndexSet};
 use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
@@ -68,7 +67,7 @@ impl Output {
 /// What records share is written once, and named by its position.
 #[derive(Serialize, Deserialize)]
 struct Saved<'a> {
-    queries: Vec<(Cow<'a, Query>, Option<(Stamp, Answer)>)>,
+    queries: Vec<(Cow<'a, Query>, Option<Known>)>,
     words: Vec<Words>,
     groups: Vec<SavedGroup>,
     records: Vec<SavedRecord<'a>>,
@@ -210,5 +209,83 @@ impl State {
                 records,
             },
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::Roots;
+    use crate::facts::Seal;
+
+    fn disk() -> Disk {
+        Disk::new(Roots::new("/absent/build", "/absent", &[]), Vec::new())
+    }
+
+    /// Damage that the checksum does not catch, because it is made to match again.
+    fn mutate(framed: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
+        let mut bytes = framed[..framed.len() - 32].to_vec();
+        for _ in 0..random.usize(1..4) {
+            let at = random.usize(..bytes.len());
+            match random.u8(..4) {
+                0 => bytes.truncate(at + 1),
+                1 => bytes.splice(at..at, [0xff; 9]).for_each(drop),
+                _ => bytes[at] = random.u8(..),
+            }
+        }
+        [&bytes[..], &Digest::of(&bytes).0].concat()
+    }
+
+    #[test]
+    fn fuzzed_states_seals_and_groups_never_crash() {
+        let (original, state) = (disk(), State::default());
+        let facts = ["gen/a.h", "/absent/include/b.h", ".tepui/project/c.c"]
+            .map(|path| original.intern(Ask::Content.about(path)));
+        let groups = original.split_into_groups(facts.map(|id| (id, original.answer(id))).into());
+        let group = original.encode_group(&groups[0]);
+        let signature = Signature(
+            ["cc", "c.c", "A=1", "rules"].map(|word| Words::from_iter([word.to_owned()])),
+        );
+        let outputs =
+            vec![Output { path: "obj/c.o".into(), digest: Digest::of(b""), executable: false }];
+        let outcome = Outcome { outputs, ..Outcome::default() };
+        let record = Record {
+            signature: signature.clone(),
+            groups,
+            doubt: None,
+            outcome,
+            reason: Reason::NeverRan,
+            from_cache: false,
+            build: 0,
+        };
+        state.insert("obj/c.o".into(), Arc::new(record));
+        let request = Digest::of(b"request");
+        let (state, seal) =
+            (state.encode(&original), Seal::default().encode(request, 1, &original));
+        assert!(
+            State::decode(&state, &disk(), true)
+                .is_some_and(|state| state.get("obj/c.o").is_some())
+        );
+        assert_eq!(Seal::holds(&seal, request), Some(1));
+
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut survivors = 0;
+        for _ in 0..20_000 {
+            let disk = disk();
+            if let Some(decoded) = State::decode(&mutate(&state, &mut random), &disk, true) {
+                let reason = decoded
+                    .get("obj/c.o")
+                    .and_then(|record| Reason::against(&record, &signature, &disk));
+                assert!(reason.is_none_or(|reason| !reason.describe(&disk.roots).is_empty()));
+                assert!(State::decode(&decoded.encode(&disk), &disk, true).is_some());
+                survivors += 1;
+            }
+            Seal::holds(&mutate(&seal, &mut random), request);
+            disk.group(request, || Some(mutate(&[&group[..], &[0; 32]].concat(), &mut random)));
+        }
+        assert!(
+            (1000..19_000).contains(&survivors),
+            "the damage must reach both outcomes: {survivors}"
+        );
     }
 }

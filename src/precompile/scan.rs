@@ -150,7 +150,7 @@ fn lines(bytes: &[u8]) -> (Vec<Line>, bool) {
         // A raw string can hold anything that looks like a directive, and `%:` is another `#`.
         let is_raw = rest.get(length) == Some(&b'"')
             && [&b"R"[..], b"LR", b"uR", b"UR", b"u8R"].contains(&token);
-        understood &= !is_raw && !(starts_line && rest.starts_with(b"%:"));
+        understood &= !(is_raw || starts_line && rest.starts_with(b"%:"));
         match &mut directive {
             Some(text) => text.extend(if is_blank { b" " } else { token }),
             None if !is_blank && !matches!(lines.last(), Some(Line::Code)) => {

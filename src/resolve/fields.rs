@@ -1,9 +1,10 @@
 //! Typed access to the keys of one table, with its `each` variables and its additions applied.
 
-use super::Step;
 use super::expression::{is_list, to_text};
+use super::place::Place;
 use super::scope::{Locals, Scope};
-use crate::base::{Error, Roots, Span, limits, path, text};
+use super::{Step, World};
+use crate::base::{Error, Span, limits, text};
 use crate::model::{Flags, Language, Settings};
 use crate::recipe::{Node, Table};
 use minijinja::Value;
@@ -214,8 +215,8 @@ impl<'a> Fields<'a> {
         Err(that.span.error(message).hint(hint).into())
     }
 
-    pub fn place<'r>(&self, roots: &'r Roots) -> Step<Place<'r>> {
-        let file = Place { follows_project: true, ..Place::at(self.table.body.folder(), roots) };
+    pub fn place<'w>(&self, world: &'w dyn World) -> Step<Place<'w>> {
+        let file = Place::of_recipe(self.table.body.folder(), world);
         Ok(self.text("dir")?.map_or(file.clone(), |dir| file.enter(&dir)))
     }
 
@@ -262,73 +263,5 @@ impl<'a> Fields<'a> {
             defines: self.defines(prefix)?,
             flags,
         })
-    }
-}
-
-/// The folder that a table's relative paths start from.
-#[derive(Clone)]
-pub struct Place<'a> {
-    pub real: String,
-    roots: &'a Roots,
-    /// Whether only relative steps lead here from the recipe, so that it moves with the project.
-    follows_project: bool,
-}
-
-/// Options that take a path, joined to them or as the next word.
-const PATH_OPTIONS: [&str; 8] = [
-    "-I",
-    "-L",
-    "-T",
-    "-isystem",
-    "-iquote",
-    "-idirafter",
-    "-Wl,--version-script=",
-    "-Wl,--dynamic-list=",
-];
-
-impl<'a> Place<'a> {
-    pub fn at(folder: &str, roots: &'a Roots) -> Self {
-        Self { real: folder.to_owned(), roots, follows_project: false }
-    }
-
-    fn enter(&self, folder: &str) -> Self {
-        let follows_project = self.follows_project && !path::is_absolute(folder);
-        Self { real: path::resolve(&self.real, folder), roots: self.roots, follows_project }
-    }
-
-    pub fn portable(&self, path: &str) -> String {
-        match self.enter(path) {
-            Self { real, follows_project: true, .. } => self.roots.beside_project(&real),
-            Self { real, .. } => self.roots.portable(&real),
-        }
-    }
-
-    /// Compilers run in the build folder, so paths in flags are rewritten to hold there.
-    /// A macro's value and a run path are left alone: the program uses them when it runs.
-    pub fn anchor_flags(&self, flags: &mut [String]) {
-        let mut previous = String::new();
-        for flag in flags {
-            let joined =
-                PATH_OPTIONS.iter().find_map(|option| Some((option, flag.strip_prefix(option)?)));
-            let anchored = match joined {
-                _ if previous == "-D"
-                    || flag.starts_with("-D")
-                    || [&*flag, &previous].iter().any(|flag| flag.contains("rpath")) =>
-                {
-                    flag.clone()
-                }
-                _ if PATH_OPTIONS.contains(&previous.as_str()) => self.portable(flag),
-                Some((option, path))
-                    if !path.is_empty()
-                        && !path.starts_with(['=', '-'])
-                        && !flag.starts_with("-Ttext") =>
-                {
-                    format!("{option}{}", self.portable(path))
-                }
-                _ if flag.starts_with('@') => format!("@{}", self.portable(&flag[1..])),
-                _ => self.roots.linked_text(flag),
-            };
-            previous = std::mem::replace(flag, anchored);
-        }
     }
 }

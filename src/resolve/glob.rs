@@ -1,7 +1,8 @@
 //! Expands file patterns, listing only the folders that a pattern can reach.
 
 use super::World;
-use super::fields::{Place, Word};
+use super::fields::Word;
+use super::place::Place;
 use crate::base::path::EntryKind;
 use crate::base::{Error, Result, Roots, Span, path};
 use globset::{GlobBuilder, GlobMatcher};

@@ -10,6 +10,7 @@ mod fields;
 mod glob;
 mod options;
 mod packages;
+mod place;
 mod probes;
 mod profile;
 mod scope;
@@ -160,7 +161,7 @@ impl<'a> Resolver<'a> {
         let archiver = self.find_tool(&self.choices.toolchain.archiver, world);
         let toolchain = self.choices.toolchain;
         let mut link_flags = toolchain.flags.link.clone();
-        fields::Place::at(&toolchain.folder, world.roots()).anchor_flags(&mut link_flags);
+        place::Place::at(&toolchain.folder, world).anchor_flags(&mut link_flags);
         Ok((project, Tools { compilers: self.compilers, archiver, link_flags }))
     }
 
@@ -238,7 +239,7 @@ impl<'a> Resolver<'a> {
             (Kind::Source, _) => return self.source(&fields),
             (Kind::Require, _) => return fields.require(),
             (_, None) => return Err(too_early(table).into()),
-            (Kind::Profile, Some(world)) => return self.profile(&fields, world.roots()),
+            (Kind::Profile, Some(world)) => return self.profile(&fields, world),
             (Kind::Program, Some(world)) => (self.program(&fields, world)?, None),
             (Kind::Package, Some(world)) => self.package(&fields, world)?,
             (Kind::Probe, Some(world)) => self.probe(&fields, world)?,

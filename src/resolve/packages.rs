@@ -44,7 +44,7 @@ impl Resolver<'_> {
                 ));
             }
         };
-        let place = fields.place(world.roots())?;
+        let place = fields.place(world)?;
         let mut public = fields.settings("public.", &place)?;
         let Package { version, mut flags, variables } = package;
         for (own, found) in public.flags.lists().zip(flags.lists()) {

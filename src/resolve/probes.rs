@@ -1,7 +1,8 @@
 //! `[probe]` tables: the small programs that ask a compiler one question each.
 
 use super::edges::Draft;
-use super::fields::{Fields, Place};
+use super::fields::Fields;
+use super::place::Place;
 use super::tools::script_probe;
 use super::{Reply, Resolver, Step, World};
 use crate::base::{Digest, Roots, path, text};
@@ -54,7 +55,7 @@ impl Resolver<'_> {
             return Ok((value, None));
         }
         let fields = fields.with_variable("value", &value.to_string());
-        let mut public = fields.settings("public.", &fields.place(world.roots())?)?;
+        let mut public = fields.settings("public.", &fields.place(world)?)?;
         if question == "flag" {
             public.flags.compile[language].push(subject);
         }
@@ -71,7 +72,7 @@ impl<'a, 'r> Prober<'a, 'r> {
         let language =
             fields.choice("language", &Language::ALL.map(|language| (language.key(), language)))?;
         let compiler = resolver.compiler(language)?;
-        let own = fields.settings("", &fields.place(world.roots())?)?;
+        let own = fields.settings("", &fields.place(world)?)?;
         let mut settings: Vec<&Settings> = vec![&own];
         for package in fields.words("uses")? {
             fields.scope.get(Kind::Package, &package.text, &package.span)?;
@@ -81,7 +82,7 @@ impl<'a, 'r> Prober<'a, 'r> {
         let compile_flags = [compiler.flags.clone(), Compiler::spell(&settings, language)].concat();
         let toolchain = resolver.choices.toolchain;
         let mut link_flags = toolchain.flags.link.clone();
-        Place::at(&toolchain.folder, world.roots()).anchor_flags(&mut link_flags);
+        Place::at(&toolchain.folder, world).anchor_flags(&mut link_flags);
         link_flags.extend(settings.iter().flat_map(|settings| settings.flags.link.iter().cloned()));
 
         let mut prefix = fields.text("prefix")?.map_or(String::new(), |prefix| prefix + "\n");

@@ -1,8 +1,8 @@
 //! Profiles: the built-in ones, and those that a recipe adds or adjusts.
 
 use super::fields::Fields;
-use super::{Resolver, Step};
-use crate::base::{Error, Result, Roots};
+use super::{Resolver, Step, World};
+use crate::base::{Error, Result};
 use crate::model::{Profile, Settings};
 use crate::recipe::Kind;
 use minijinja::Value;
@@ -59,7 +59,7 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    pub(super) fn profile(&mut self, fields: &Fields, roots: &Roots) -> Step<()> {
+    pub(super) fn profile(&mut self, fields: &Fields, world: &dyn World) -> Step<()> {
         let mut profile = match (fields.text("inherits")?, builtin(fields.name)) {
             (None, Some(profile)) => profile,
             (parent, _) => {
@@ -75,7 +75,7 @@ impl Resolver<'_> {
         }
         profile.debug = fields.switch("debug")?.unwrap_or(profile.debug);
         profile.ndebug = fields.switch("ndebug")?.unwrap_or(profile.ndebug);
-        let mut added = fields.settings("", &fields.place(roots)?)?;
+        let mut added = fields.settings("", &fields.place(world)?)?;
         profile.settings.defines.append(&mut added.defines);
         profile
             .settings

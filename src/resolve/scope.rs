@@ -159,7 +159,11 @@ impl Scope {
             Value::from(project.body.get(key).and_then(|node| node.text().ok()).unwrap_or_default())
         };
         let scope = Self::default();
-        scope.define_global("project", ["name", "version"].map(|key| (key, text(key))));
+        let folder = ("dir", Value::from(project.body.folder()));
+        scope.define_global(
+            "project",
+            ["name", "version"].map(|key| (key, text(key))).into_iter().chain([folder]),
+        );
         scope
     }
 

@@ -2,7 +2,8 @@
 
 use super::edges::{Draft, Link};
 use super::expression::to_text;
-use super::fields::{Fields, Place, Word};
+use super::fields::{Fields, Word};
+use super::place::Place;
 use super::{Resolver, Step, World, glob, scope};
 use crate::base::{Roots, Set, path, text};
 use crate::model::{
@@ -23,7 +24,7 @@ impl Resolver<'_> {
     /// Also gives what the target's name means in an expression: its file or folder.
     pub(super) fn target(&mut self, fields: &Fields, world: &dyn World) -> Step<(Value, Draft)> {
         let roots = world.roots();
-        let place = fields.place(roots)?;
+        let place = fields.place(world)?;
         let folder = roots.real(&generated_folder(fields.name));
         let mut links = Vec::new();
         for (key, reach) in [("uses", Reach::Public), ("private.uses", Reach::Private)] {

@@ -1,6 +1,7 @@
 //! Finds programs: compilers, and those that a recipe names.
 
-use super::fields::{Fields, Place};
+use super::fields::Fields;
+use super::place::Place;
 use super::{Halt, Resolver, Step, World, scope};
 use crate::base::{Error, Result, Roots, Span, path, text};
 use crate::graph::{Action, Command, Style, Verb, Words};
@@ -122,7 +123,7 @@ impl Resolver<'_> {
             .find_tool(tool, world)
             .ok_or_else(|| tool.not_found(&role, toolchain::compiler_variable(language)))?;
         let mut flags = toolchain.flags.compile[language].clone();
-        Place::at(&toolchain.folder, world.roots()).anchor_flags(&mut flags);
+        Place::at(&toolchain.folder, world).anchor_flags(&mut flags);
         let environment = self.choices.environment.for_compilers();
         let style = Style::Tool { program_words: program.len(), unkeyed: Words::from_iter([]) };
         let command = Command::new(
@@ -166,7 +167,7 @@ impl Resolver<'_> {
         let (need, modules) = (fields.need()?, fields.list("modules")?);
         let names =
             if fields.has("names") { fields.list("names")? } else { vec![fields.name.to_owned()] };
-        let folder = fields.place(world.roots())?.real;
+        let folder = fields.place(world)?.real;
         let mut lacking_modules = Vec::new();
         for name in names.iter().filter(|_| need != Need::Unwanted) {
             for candidate in self.candidates(name, &folder, world) {

@@ -228,7 +228,7 @@ fn package_file_and_its_library() {
 
 #[test]
 fn linker_script_response_file_and_incbin() {
-    let flags = "flags.c = ['@flags.txt', '-I.']\nflags.link = ['${source.here}/alias.ld']\n[source.here]\npath = '.'";
+    let flags = "flags.c = ['@flags.txt', '-I.']\nflags.link = ['${project.dir}/alias.ld']";
     let code = "__asm__(\".pushsection .rodata\\nbyte: .incbin \\\"byte.bin\\\"\\n.popsection\");\nextern const char byte, chosen;\nconst char one = 1, two = 2;\n#define VALUE BASE + byte + chosen";
     let app = Fixture::app(flags, code)
         .with("flags.txt", "-DBASE=100")

@@ -72,6 +72,7 @@ impl History {
             serial: 100_000,
             cached,
             built,
+            state_damaged,
             build_time,
         };
         (0..HEADERS).for_each(|index| history.write_header("late", index));
