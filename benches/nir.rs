@@ -35,7 +35,7 @@ impl Nir {
                 &format!("[binaries]\nc = [{launcher}'gcc']\ncpp = [{launcher}'g++']\n{tools}\n"),
             );
         }
-        Self { bench, mesa: sources["mesa"].as_str().unwrap().to_owned() }
+        Self { bench, mesa: sources["sources"]["mesa"].as_str().unwrap().to_owned() }
     }
 
     fn check_out(&self, name: &str) {

@@ -2,7 +2,7 @@
 //!
 //! Paths are portable (see [`Roots`](crate::base::Roots)).
 
-use crate::base::{Digest, Map, Result, Set, Span, path};
+use crate::base::{Digest, Map, Result, Roots, Set, Span, path};
 use crate::model::{Config, Embed, Language};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
@@ -201,7 +201,7 @@ impl Action {
 
     /// Whether an undeclared file that an action writes counts among its outputs.
     pub fn may_leave(file: &str) -> bool {
-        ["obj/", "bin/", "lib/"].iter().any(|folder| file.starts_with(folder))
+        path::stays_inside(file) && !file.starts_with(Roots::PRIVATE) && !file.starts_with("gen/")
     }
 
     /// The name of the target that an action with outputs belongs to.

@@ -171,6 +171,8 @@ pub struct Binary {
     /// Object names repeat each source's path from here.
     pub folder: String,
     pub sources: Vec<String>,
+    /// Generated sources that are included rather than compiled.
+    pub excluded: Vec<String>,
     pub private: Settings,
     pub visibility: Option<String>,
     pub precompile: Precompile,

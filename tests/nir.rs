@@ -92,6 +92,6 @@ fn builds_without_libclc_and_fails_with_a_generator() {
     nir(&fixture, "build -B b -Dlibclc=enabled").exits(2).says("cannot find the package `libclc`");
 
     let mesa = nir(&fixture, "fetch").succeeds().events().pop().unwrap();
-    fixture.shell(&format!("cp -r {} mesa; chmod -R u+w mesa; echo 'raise Exception(\"planted\")' >> mesa/src/compiler/nir/nir_opcodes.py", mesa["mesa"]));
+    fixture.shell(&format!("cp -r {} mesa; chmod -R u+w mesa; echo 'raise Exception(\"planted\")' >> mesa/src/compiler/nir/nir_opcodes.py", mesa["sources"]["mesa"]));
     nir(&fixture, &format!("build -B b --source mesa=mesa {loader}")).exits(1).says("planted");
 }

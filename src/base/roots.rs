@@ -7,7 +7,6 @@
 
 use super::Digest;
 use super::path::{self, replace_folder};
-use memchr::memmem;
 
 #[derive(Debug)]
 pub struct Roots {
@@ -103,9 +102,9 @@ impl Roots {
         self.folders.iter().any(|(_, folder)| path::is_within(folder, real))
     }
 
-    /// Whether `bytes` spell out where a root is.
-    pub fn are_named_in(&self, bytes: &[u8]) -> bool {
-        self.folders.iter().any(|(_, real)| memmem::find(bytes, real.as_bytes()).is_some())
+    /// Where the roots really are.
+    pub fn folders(&self) -> impl Iterator<Item = &str> {
+        self.folders.iter().map(|(_, real)| real.as_str())
     }
 
     /// `text` with a portable name for each root that it spells out.

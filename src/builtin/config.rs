@@ -26,10 +26,26 @@ pub fn render_config(
     for line in file.text.trim_start_matches('\u{feff}').lines() {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["#mesondefine", name] => rendered += &definition(name, values.get(name).copied()),
+            _ if line.contains("mesondefine") && line.trim_start().starts_with('#')
+                || line.contains("#cmakedefine")
+                || line.contains('\r') =>
+            {
+                let error =
+                    span_of(line, &file).error("this line is no definition that tepui can fill in");
+                return Err(
+                    error.hint("write `#mesondefine NAME` alone on a line that ends in LF or CRLF")
+                );
+            }
             _ => rendered += &substitute(line, &values, &file)?,
         }
     }
     Ok(rendered)
+}
+
+/// `part` is a slice of the file's text.
+fn span_of(part: &str, file: &Arc<SourceFile>) -> Span {
+    let start = part.as_ptr().addr() - file.text.as_ptr().addr();
+    Span { file: file.clone(), range: start..start + part.len() }
 }
 
 fn definition(name: &str, value: Option<&ConfigValue>) -> String {
@@ -61,9 +77,8 @@ fn substitute(
             continue;
         };
         let value = values.get(name).ok_or_else(|| {
-            let start = name.as_ptr().addr() - file.text.as_ptr().addr();
-            let span = Span { file: file.clone(), range: start..start + name.len() };
-            span.error(format!("the template names `{name}`, which has no value"))
+            span_of(name, file)
+                .error(format!("the template names `{name}`, which has no value"))
                 .hint("add it to `values`")
                 .suggest(name, values.keys().copied())
         })?;

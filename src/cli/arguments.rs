@@ -1,17 +1,39 @@
 //! The command line.
 
 use crate::session::{Request, parse_cache_limit};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use crate::sys::host;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use std::ffi::OsString;
 
 /// A fast, never stale build tool for graphics drivers.
 #[derive(Parser)]
-#[command(name = "tepui", version)]
+#[command(name = "tepui", version, args_override_self = true)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
     #[command(flatten)]
     pub common: Common,
+}
+
+impl Arguments {
+    /// Of a repeated flag, clap keeps only the values on one side of the subcommand. So the
+    /// subcommand moves to the front.
+    pub fn read() -> Self {
+        let mut words = host::arguments();
+        let ends_with_subcommand = |&at: &usize| {
+            let mut command = Self::command().ignore_errors(true);
+            command.find_subcommand(&words[at]).is_some()
+                && command
+                    .try_get_matches_from_mut(&words[..=at])
+                    .is_ok_and(|found| found.subcommand().is_some())
+        };
+        if words.get(1).is_some_and(|first| first.as_encoded_bytes().starts_with(b"-"))
+            && let Some(at) = (2..words.len()).find(ends_with_subcommand)
+        {
+            words[1..=at].rotate_right(1);
+        }
+        Self::parse_from(words)
+    }
 }
 
 #[derive(Subcommand)]
@@ -134,11 +156,11 @@ pub struct Common {
     /// Show each command, and the output of tests that pass
     #[arg(short, long, global = true)]
     pub verbose: bool,
-    /// The cache's folder. Default: tepui in the user's cache folder
-    #[arg(long, global = true, env = "TEPUI_CACHE", value_name = "DIR", value_parser = |folder: &str| Ok::<_, String>(folder.to_owned()))]
+    /// The cache's folder. Default: TEPUI_CACHE, or tepui in the user's cache folder
+    #[arg(long, global = true, value_name = "DIR")]
     cache: Option<String>,
-    /// The size to keep the cache under. Default: 10G
-    #[arg(long, global = true, env = "TEPUI_CACHE_LIMIT", value_name = "SIZE", value_parser = parse_cache_limit)]
+    /// The size to keep the cache under. Default: TEPUI_CACHE_LIMIT, or 10G
+    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_cache_limit)]
     cache_limit: Option<u64>,
     /// Neither read nor write cached results
     #[arg(long, global = true)]
@@ -169,7 +191,7 @@ impl From<Common> for Request {
             toolchain: common.toolchain,
             sources: common.sources,
             jobs: common.jobs.map(usize::from),
-            cache: common.cache.filter(|folder| !folder.is_empty()),
+            cache: common.cache,
             cache_limit: common.cache_limit,
             no_cache: common.no_cache,
             plain: common.plain,

@@ -6,7 +6,8 @@ use crate::builtin;
 use crate::model::Embed;
 use crate::sys::{fs, host};
 
-pub fn run(arguments: &arguments::Embed) -> Result<()> {
+/// Gives the paths of the object and the header.
+pub fn run(arguments: &arguments::Embed, dry_run: bool) -> Result<[String; 2]> {
     let file = &arguments.file;
     let symbol =
         arguments.symbol.clone().unwrap_or_else(|| text::to_c_identifier(path::file_name(file)));
@@ -36,14 +37,16 @@ pub fn run(arguments: &arguments::Embed) -> Result<()> {
     let embedded =
         builtin::embed(&embed, file, arguments.like.as_deref().unwrap_or(host::OWN_PROGRAM))?;
     for (file, bytes) in
-        [(object_file, &embedded.object[..]), (header_file, embedded.header.as_bytes())]
+        [(&object_file, &embedded.object[..]), (&header_file, embedded.header.as_bytes())]
+            .into_iter()
+            .filter(|_| !dry_run)
     {
         // A device such as `/dev/null` must be written to, and not replaced.
-        match fs::exists(&file) && !fs::is_file(&file) {
-            true => std::io::Write::write_all(&mut fs::create(&file)?, bytes)
-                .map_err(fs::cannot("write", &file))?,
-            false => fs::write(&file, path::parent(&file), bytes)?,
+        match fs::exists(file) && !fs::is_file(file) {
+            true => std::io::Write::write_all(&mut fs::create(file)?, bytes)
+                .map_err(fs::cannot("write", file))?,
+            false => fs::write(file, path::parent(file), bytes)?,
         }
     }
-    Ok(())
+    Ok([object_file, header_file])
 }

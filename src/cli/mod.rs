@@ -11,8 +11,8 @@ use crate::model::Linkage;
 use crate::session::{Goal, Request, Session};
 use crate::sys::{Jobs, process};
 use arguments::{Arguments, Cache, Command};
-use clap::Parser;
 use report::Reporter;
+use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -23,7 +23,7 @@ const INTERRUPTED: u8 = 130;
 
 pub fn main() -> ExitCode {
     Jobs::inherited();
-    let Arguments { command, common } = Arguments::parse();
+    let Arguments { command, common } = Arguments::read();
     let builds = matches!(
         command,
         Command::Build { .. } | Command::Test { list: false, .. } | Command::Run { .. }
@@ -61,7 +61,9 @@ fn forward_signals() {
 
 fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u8> {
     if let Command::Embed(arguments) = &command {
-        return embed::run(arguments).map(|()| 0);
+        let written = embed::run(arguments, request.dry_run)?;
+        reporter.answer("embed", json!({ "outputs": written }), String::new);
+        return Ok(0);
     }
     forward_signals();
     let dry_run = request.dry_run;
@@ -69,6 +71,12 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
     let session = Session::new(request, &listener)?;
     let build = |goal: Goal| {
         let summary = session.build(&goal)?;
+        if matches!(goal, Goal::Test { .. })
+            && summary.failed + summary.would_run + summary.tests.passed + summary.tests.skipped
+                == 0
+        {
+            reporter.report(&Event::Warning { message: "there are no tests to run" });
+        }
         reporter.report(&Event::Summary(&summary));
         Ok::<_, Error>(status(&summary))
     };
@@ -79,7 +87,7 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
         }
         Command::Test { names, suite: suites, list: true } => {
             let tests = session.list(Some(&Goal::Test { names, suites }))?.targets;
-            reporter.answer(&tests, || tables::tests(&tests));
+            reporter.answer("list", json!({ "targets": tests }), || tables::tests(&tests));
         }
         Command::Run { target, arguments } => {
             let status = build(Goal::Program(target.clone()))?;
@@ -91,16 +99,18 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
         }
         Command::Why { target } => {
             let explanations = session.why(&target)?;
-            reporter.answer(&explanations, || tables::explanations(&target, &explanations));
+            reporter.answer("why", json!({ "actions": explanations }), || {
+                tables::explanations(&target, &explanations)
+            });
         }
         Command::List => {
             let listing = session.list(None)?;
-            reporter.answer(&listing, || tables::listing(&listing));
+            reporter.answer("list", json!(listing), || tables::listing(&listing));
         }
         Command::Fetch => {
             let sources = session.fetch()?;
             let by_name: std::collections::BTreeMap<_, _> = sources.iter().cloned().collect();
-            reporter.answer(&by_name, || {
+            reporter.answer("fetch", json!({ "sources": by_name }), || {
                 tables::columns(
                     sources.iter().map(|(name, folder)| vec![name.clone(), folder.clone()]),
                 )
@@ -113,7 +123,7 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
         }
         Command::Clean => {
             let removed = session.clean()?;
-            reporter.answer(&serde_json::json!({ "removed": removed }), || {
+            reporter.answer("clean", json!({ "removed": removed }), || {
                 format!("removed {}\n", text::count(removed, "file"))
             });
         }
@@ -128,11 +138,11 @@ fn cache(command: &Cache, session: &Session, reporter: &Reporter) -> Result<()> 
     match command {
         Cache::Stats => {
             let stats = store.stats();
-            reporter.answer(&stats, || tables::stats(store.root(), &stats));
+            reporter.answer("cache", json!(stats), || tables::stats(store.root(), &stats));
         }
         Cache::Gc => {
             let collected = store.collect(store.limit())?;
-            reporter.answer(&collected, || {
+            reporter.answer("cache", json!(collected), || {
                 format!(
                     "freed {}; the cache holds {}\n",
                     text::size(collected.freed),
@@ -143,7 +153,7 @@ fn cache(command: &Cache, session: &Session, reporter: &Reporter) -> Result<()> 
         Cache::Verify => {
             let verified = store.verify()?;
             let checked = text::count(verified.checked, "file");
-            reporter.answer(&verified, || {
+            reporter.answer("cache", json!(verified), || {
                 format!(
                     "checked {checked}; dropped {} as corrupt or incomplete\n",
                     verified.dropped

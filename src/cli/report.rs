@@ -77,10 +77,11 @@ impl Reporter {
     }
 
     /// The result of a command that builds nothing.
-    pub fn answer(&self, value: &impl Serialize, text: impl FnOnce() -> String) {
+    pub fn answer(&self, event: &str, mut value: serde_json::Value, text: impl FnOnce() -> String) {
         let screen = &mut *self.screen.lock();
         screen.close();
-        if self.json { self.print_json(screen, value) } else { self.print(screen, false, &text()) }
+        value["event"] = event.into();
+        if self.json { self.print_json(screen, &value) } else { self.print(screen, false, &text()) }
     }
 
     /// Programs that read `--json` can count on a summary, even if the build never started.
@@ -148,7 +149,12 @@ impl Reporter {
                     || !self.json && (action.kind != Verb::Test || self.verbose)
                 {
                     let end = if output.is_empty() || output.ends_with('\n') { "" } else { "\n" };
-                    self.print(screen, true, &(self.shorten(output) + end));
+                    let output = if action.kind == Verb::Test {
+                        output.to_owned()
+                    } else {
+                        self.shorten(output)
+                    };
+                    self.print(screen, true, &(output + end));
                 }
                 self.print(
                     screen,

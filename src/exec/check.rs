@@ -83,7 +83,7 @@ impl Executor<'_> {
                 Err(difference) => nearest = nearest.or(difference),
             }
         }
-        let reason = reason.or(nearest).or_else(|| self.against_history(action, &signature));
+        let reason = reason.or(nearest).or_else(|| self.against_history(graph, action, &signature));
         Verdict::Stale(Box::new(Pending {
             signature,
             key: Some(key),
@@ -92,9 +92,9 @@ impl Executor<'_> {
     }
 
     /// Why the action would run even if all that it waits for came out unchanged.
-    pub(super) fn explain(&self, action: &Action) -> Option<Reason> {
+    pub(super) fn explain(&self, graph: &Graph, action: &Action) -> Option<Reason> {
         let Some(record) = self.state.get(&action.name) else { return Some(Reason::NeverRan) };
-        Reason::against(&record, &Signature::of(action, None, &self.disk.roots), self.disk)
+        self.difference(graph, action, &record, &Signature::of(action, None, &self.disk.roots))
     }
 
     /// Why `record` does not stand.
@@ -123,10 +123,20 @@ impl Executor<'_> {
                 .find(|file| record.outcome.outputs.iter().all(|output| output.path != *file))?;
             Some(Reason::Output { path: stray, missing: false })
         };
-        Reason::against(record, signature, self.disk)
+        self.difference(graph, action, record, signature).or_else(altered).or_else(intruder)
+    }
+
+    /// Facts about what another action makes are asked only once that is known to be finished.
+    fn difference(
+        &self,
+        graph: &Graph,
+        action: &Action,
+        record: &Record,
+        signature: &Signature,
+    ) -> Option<Reason> {
+        Reason::in_signature(record, signature)
             .or_else(|| self.unused_output(graph, action, &record.groups).map(Reason::Unused))
-            .or_else(altered)
-            .or_else(intruder)
+            .or_else(|| record.groups.iter().find_map(|group| Reason::in_group(group, self.disk)))
     }
 
     /// All files below a folder of the build, seen through the disk so that the seal covers them.
@@ -134,7 +144,8 @@ impl Executor<'_> {
         let expand =
             |(name, kind): (String, path::EntryKind)| match (path::join(folder, &name), kind) {
                 (inner, path::EntryKind::Folder) => self.files_in(&inner),
-                (file, _) => vec![file],
+                (file, path::EntryKind::File) => vec![file],
+                (_, path::EntryKind::Link) => Vec::new(),
             };
         self.disk.list(folder).into_iter().flat_map(expand).collect()
     }
@@ -161,13 +172,14 @@ impl Executor<'_> {
         for &digest in &entry.groups {
             let group =
                 self.disk.group(digest, || store.blob(digest)).ok_or(Some(Reason::NotCached))?;
-            if let Some(difference) = Reason::in_group(&group, self.disk) {
+            let unused =
+                self.unused_output(graph, action, std::slice::from_ref(&group)).map(Reason::Unused);
+            if let Some(difference) = unused.or_else(|| Reason::in_group(&group, self.disk)) {
                 return Err(Some(difference));
             }
             groups.push(group);
         }
-        self.unused_output(graph, action, &groups)
-            .map_or(Ok(groups), |path| Err(Some(Reason::Unused(path))))
+        Ok(groups)
     }
 
     /// Returns whether every output was in the store.
@@ -219,13 +231,18 @@ impl Executor<'_> {
     }
 
     /// A new build folder has no record to compare with, but the cache has another folder's.
-    fn against_history(&self, action: &Action, signature: &Signature) -> Option<Reason> {
+    fn against_history(
+        &self,
+        graph: &Graph,
+        action: &Action,
+        signature: &Signature,
+    ) -> Option<Reason> {
         let load = || {
             self.store
                 .and_then(|store| State::decode(&store.history(self.history_id)?, self.disk, false))
         };
         let record = self.history.get_or_init(|| load().unwrap_or_default()).get(&action.name)?;
-        Some(Reason::against(&record, signature, self.disk).unwrap_or(Reason::NotCached))
+        Some(self.difference(graph, action, &record, signature).unwrap_or(Reason::NotCached))
     }
 }
 

@@ -202,8 +202,9 @@ impl Driver<'_> {
             (Verb::Gather, Some(cause)) => would(None, None, cause),
             (Verb::Gather, None) => self.end(job, action, Ending::new(None)),
             (_, Some(cause)) => {
-                let reason =
-                    executor.explain(action).unwrap_or_else(|| Reason::Waits(cause.to_string()));
+                let reason = executor
+                    .explain(self.graph, action)
+                    .unwrap_or_else(|| Reason::Waits(cause.to_string()));
                 would(Some(Status::WouldRun), Some(reason), action.name.clone());
             }
             (_, None) => {
@@ -313,10 +314,10 @@ impl Driver<'_> {
             },
             status,
             millis: ending.millis,
-            output: &if action.verb == Verb::Probe && !failed {
-                String::new()
-            } else {
-                roots.real_text(&ending.log)
+            output: &match action.verb {
+                Verb::Probe if !failed => String::new(),
+                Verb::Test => ending.log,
+                _ => roots.real_text(&ending.log),
             },
             reason: ending.reason.map(|reason| reason.describe(roots)).as_deref(),
             error: ending.error.as_ref(),

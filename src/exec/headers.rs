@@ -276,8 +276,9 @@ impl<'a> Planner<'a> {
             (&self.graph.families[header.family.0], header);
         let scratch = disk.roots.real(Roots::SCRATCH);
 
-        let mut command = family.command.with(&["-E", "-x", family.language.option(), "-"]);
-        command.stdin = route.header_text(*length, Inspection::SEPARATOR);
+        let mut command = family.command.with(&["-E", "-dD", "-x", family.language.option(), "-"]);
+        command.stdin =
+            Inspection::SEPARATOR.to_owned() + &route.header_text(*length, Inspection::SEPARATOR);
         let mut attempt = executor
             .attempt(&self.helper(header.family, Verb::Probe, "inspect", command), &[])
             .ok()?;
@@ -358,7 +359,7 @@ impl Boost<'_> {
         if let Some(approval) = self.approval {
             match executor.attempt(action, &self.flags) {
                 Ok(attempt)
-                    if !approval.is_named_in(&attempt.outcome.log)
+                    if !approval.shows_in(&attempt.outcome.log)
                         && !disk.is_disturbed()
                         && !has_twin(approval, &attempt, disk) =>
                 {

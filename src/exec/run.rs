@@ -200,15 +200,28 @@ impl Executor<'_> {
         files.extend(left.chain(recorder.side_outputs().cloned()));
         files.sort_unstable();
         files.dedup();
-        let mut located = roots.are_named_in(outcome.stdout.as_bytes());
         let mut local = action.verb == Verb::Compile && recorder.used_clock();
+        local |=
+            action.folder.as_ref().is_some_and(|folder| fs::has_empty_folder(&roots.real(folder)));
+        // A generator may also spell the way from its own folder to the sources.
+        let folder = action.folder.as_ref().map(|folder| roots.real(folder));
+        let ways = folder
+            .iter()
+            .flat_map(|folder| roots.links().map(move |(_, root)| path::relative(root, folder)));
+        // What a built-in action writes comes from its inputs and its signature alone.
+        let places: Vec<String> = roots
+            .folders()
+            .map(String::from)
+            .chain(ways)
+            .filter(|_| action.command().is_some())
+            .collect();
+        let mut located = spells(outcome.stdout.as_bytes(), &places);
         for file in files {
             let real = roots.real(&file);
-            // The store keeps only files.
+            // The store keeps only files: no links, and no empty folders.
             local |= fs::link_target(&real).is_some();
             if fs::is_file(&real) {
-                // What a built-in action writes comes from its inputs and its signature alone.
-                let (digest, names_root) = self.inspect(&real, action.command().is_some())?;
+                let (digest, names_root) = inspect(&real, &places)?;
                 located |= names_root;
                 outcome.outputs.push(Output {
                     path: file,
@@ -218,23 +231,6 @@ impl Executor<'_> {
             }
         }
         Ok(Attempt { outcome, evidence: recorder.finish(located), local })
-    }
-
-    /// A file's digest and, if asked, whether it spells out where the checkout is.
-    fn inspect(&self, file: &str, search: bool) -> Result<(Digest, bool)> {
-        const LONGEST_PATH: usize = 4096;
-        let mut hasher = blake3::Hasher::new();
-        let (mut window, mut found) = (Vec::new(), false);
-        fs::read_in_pieces(file, |piece| {
-            hasher.update(piece);
-            if search && !found {
-                window.drain(..window.len().saturating_sub(LONGEST_PATH));
-                window.extend_from_slice(piece);
-                found = self.disk.roots.are_named_in(&window);
-            }
-            Ok(())
-        })?;
-        Ok((hasher.finalize().into(), found))
     }
 
     fn run_command(
@@ -309,4 +305,25 @@ impl Executor<'_> {
             Work::Nothing | Work::Command(_) => Ok(()),
         }
     }
+}
+
+/// A file's digest and whether it spells out one of `places`.
+fn inspect(file: &str, places: &[String]) -> Result<(Digest, bool)> {
+    const LONGEST_PATH: usize = 4096;
+    let mut hasher = blake3::Hasher::new();
+    let (mut window, mut found) = (Vec::new(), false);
+    fs::read_in_pieces(file, |piece| {
+        hasher.update(piece);
+        if !places.is_empty() && !found {
+            window.drain(..window.len().saturating_sub(LONGEST_PATH));
+            window.extend_from_slice(piece);
+            found = spells(&window, places);
+        }
+        Ok(())
+    })?;
+    Ok((hasher.finalize().into(), found))
+}
+
+fn spells(bytes: &[u8], places: &[String]) -> bool {
+    places.iter().any(|place| memchr::memmem::find(bytes, place.as_bytes()).is_some())
 }

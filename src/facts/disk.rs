@@ -37,7 +37,7 @@ pub(super) struct Slot {
 /// The stamp of the real path `real` that changes whenever the answer to `ask` does.
 pub(super) fn stamp(ask: Ask, real: &str) -> Stamp {
     match ask {
-        Ask::Content | Ask::Kind => Stamp::of_file(real),
+        Ask::Content | Ask::Kind | Ask::Modified => Stamp::of_file(real),
         Ask::Link => Stamp::of_link(real),
         Ask::Entries => Stamp::of_folder(real),
         Ask::Target => Stamp::of_folder(real).identity(),
@@ -181,6 +181,9 @@ impl Disk {
             (_, Stamp::Folder) => Some(Answer::Folder),
             (_, Stamp::Other) => None,
             (Ask::Kind, _) => Some(Answer::Unread { executable }),
+            (Ask::Modified, Stamp::Content { modified, .. }) => {
+                Some(Answer::Value(Digest::of_value(&modified)))
+            }
             (Ask::Content, _) => {
                 self.learnt.store(true, Ordering::Relaxed);
                 fs::digest(&real).ok().map(|digest| Answer::File { digest, executable })

@@ -12,8 +12,8 @@
 //! | The loader's choice of shared libraries   | [`Ask::Library`]               |
 //! | The checkout's path, if an output has it  | [`Ask::Location`]              |
 //!
-//! Left out are `/proc`, `/sys`, `/dev`, the clock and file times, because they differ from run to
-//! run. File metadata only saves hashing a file again.
+//! Left out are `/proc`, `/sys`, `/dev`, the clock and nearly all file times, because they differ
+//! from run to run. File metadata only saves hashing a file again.
 
 mod disk;
 mod group;
@@ -48,6 +48,8 @@ pub enum Ask {
     Content,
     /// The same without reading a file.
     Kind,
+    /// When it was last modified, for the few readers that go by that.
+    Modified,
     /// Whether it is a link, and its text.
     Link,
     /// Which folder it really is.

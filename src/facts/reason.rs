@@ -67,8 +67,8 @@ impl Difference {
 }
 
 impl Reason {
-    /// Why `record` does not describe what an action with `signature` would do now.
-    pub fn against(record: &Record, signature: &Signature, disk: &Disk) -> Option<Self> {
+    /// Why `record` is not that of an action with `signature`, whatever is on disk.
+    pub fn in_signature(record: &Record, signature: &Signature) -> Option<Self> {
         let part = |range: std::ops::Range<usize>| {
             Difference::between(&record.signature.0[range.clone()], &signature.0[range])
         };
@@ -76,7 +76,6 @@ impl Reason {
             .or_else(|| part(2..3).map(Self::Variables))
             .or_else(|| part(3..4).map(Self::Settings))
             .or_else(|| record.doubt.clone().map(Self::Doubt))
-            .or_else(|| record.groups.iter().find_map(|group| Self::in_group(group, disk)))
     }
 
     pub fn in_group(group: &super::Group, disk: &Disk) -> Option<Self> {
@@ -114,6 +113,7 @@ fn describe_fact(Query { subject, ask }: &Query, before: Answer, now: Answer) ->
         (Ask::Library, ..) => format!("the loader finds another `{subject}`"),
         (_, Answer::Missing, _) => format!("`{subject}` appeared"),
         (_, _, Answer::Missing) => format!("`{subject}` is gone"),
+        (Ask::Modified, ..) => format!("the time of `{subject}` changed, which its reader goes by"),
         (Ask::Entries, ..) => format!("the names in `{subject}` changed"),
         (Ask::Link | Ask::Target, ..) => format!("`{subject}` leads elsewhere"),
         _ => format!("`{subject}` changed"),

@@ -4,8 +4,8 @@
 //! Only if the two agree is the file's content known to be what the action saw.
 
 use super::disk::LOADER_CACHE;
-use super::{Answer, Ask, Disk, Group, Query};
-use crate::base::{Map, Roots, Set, path};
+use super::{Answer, Ask, Disk, Group, Query, QueryId};
+use crate::base::{Map, Roots, path};
 use crate::graph::{Action, Command, Style};
 use crate::sys::{Access, Observer, Stamp, fs};
 use crate::toolchain::Environment;
@@ -19,7 +19,8 @@ pub struct Recorder<'a> {
     folder: &'a str,
     is_script: bool,
     seen: Map<Query, Stamp>,
-    written: Set<String>,
+    /// What a tool opened for writing in the build folder, and its stamp before that.
+    written: Map<String, Stamp>,
     lost: Option<String>,
     asked_time: bool,
     used_loader: bool,
@@ -57,7 +58,10 @@ impl<'a> Recorder<'a> {
 
     /// Files in the build folder that it wrote without declaring them, such as coverage notes.
     pub fn side_outputs(&self) -> impl Iterator<Item = &String> {
-        self.written.iter().filter(|path| Action::may_leave(path))
+        let changed = |(path, before): &(&String, &Stamp)| {
+            self.disk.stamp(&Ask::Content.about(path)) != **before
+        };
+        self.written.iter().filter(changed).map(|(path, _)| path)
     }
 
     /// The paths in the build folder that it read or looked for.
@@ -99,13 +103,19 @@ impl<'a> Recorder<'a> {
         let disk = self.disk;
         let anchors =
             self.action.command().filter(|_| self.is_script).map(|command| anchors(command, disk));
+        let created = self
+            .written
+            .iter()
+            .filter(|(_, before)| **before == Stamp::Missing)
+            .map(|(path, _)| path);
+        let written: Vec<String> = self.side_outputs().chain(created).cloned().collect();
         let mut doubt = self.lost;
         let mut facts = Vec::with_capacity(self.seen.len());
         let mut derived = Vec::from_iter(located.then(|| Ask::Location.about("")));
         for (query, stamp) in self.seen {
             let (subject, name) = (query.subject.as_str(), path::file_name(&query.subject));
             let is_outside = path::is_absolute(subject);
-            if Roots::is_built(subject) && self.written.contains(subject) {
+            if written.contains(&query.subject) {
                 continue;
             }
             if self.used_loader && is_outside && name.contains(".so") && stamp.size() > 0 {
@@ -134,6 +144,9 @@ impl<'a> Recorder<'a> {
                 }
             }
         }
+        derived.extend(
+            timed_files(&facts, disk, self.is_script).iter().map(|file| Ask::Modified.about(file)),
+        );
         let derived = derived.into_iter().map(|query| disk.intern(query));
         facts.extend(derived.map(|id| (id, disk.answer(id))));
         Evidence { groups: disk.split_into_groups(facts), doubt }
@@ -146,8 +159,14 @@ impl<'a> Recorder<'a> {
         let real = roots.real(&roots.portable(&absolute));
         if real.contains("/..") {
             let folded = path::normalize(&real);
-            if [&real, &folded].iter().any(|path| Roots::is_built(&roots.portable(path))) {
-                return roots.portable(&folded);
+            let [written, folded] = [&real, &folded].map(|path| roots.portable(path));
+            if generated_folder(&written)
+                .is_some_and(|folder| Some(folder) == generated_folder(&folded))
+            {
+                return written;
+            }
+            if Roots::is_built(&written) || Roots::is_built(&folded) {
+                return folded;
             }
         }
         // A compiler's command is in the key as it stands, so what it names in full stays so.
@@ -168,9 +187,9 @@ impl<'a> Recorder<'a> {
         let query = Query { subject, ask };
         if !self.seen.contains_key(&query) {
             let stamp = self.disk.stamp(&query);
-            // Folders in the build folder come and go with the order of the build.
-            if !(Roots::is_built(&query.subject) && (stamp == Stamp::Folder || ask == Ask::Target))
-            {
+            // Other than those that a generator makes, folders come and go with the order of the build.
+            let is_passing = stamp == Stamp::Folder && generated_folder(&query.subject).is_none();
+            if !(Roots::is_built(&query.subject) && (is_passing || ask == Ask::Target)) {
                 self.seen.insert(query, stamp);
             }
         }
@@ -201,6 +220,48 @@ impl<'a> Recorder<'a> {
                 .any(|folder| path::is_within(path, folder))
             || path.starts_with(Roots::PREFIX_HEADER)
     }
+}
+
+/// The generator's folder that `path` is strictly inside of.
+fn generated_folder(path: &str) -> Option<&str> {
+    Some(path.strip_prefix("gen/")?.split_once('/')?.0)
+}
+
+/// Files whose times decided what the action made of them.
+fn timed_files(facts: &[(QueryId, Answer)], disk: &Disk, is_script: bool) -> Vec<String> {
+    let mut by_content: Map<_, Vec<QueryId>> = Map::default();
+    for &(id, answer) in facts {
+        if let Answer::File { digest, .. } = answer {
+            by_content.entry(digest).or_default().push(id);
+        }
+    }
+    let paths =
+        |ids: &Vec<QueryId>| ids.iter().map(|&id| disk.query(id).subject).collect::<Vec<_>>();
+    if is_script {
+        // Python trusts a `.pyc` for as long as its source has the time that it had.
+        let source = |file: String| {
+            let (folder, name) = file.strip_suffix(".pyc")?.rsplit_once("/__pycache__/")?;
+            Some(format!("{folder}/{}.py", name.split('.').next()?))
+        };
+        return by_content
+            .values()
+            .flat_map(paths)
+            .filter(|file| !path::is_absolute(file))
+            .filter_map(source)
+            .collect();
+    }
+    // GCC takes two `#pragma once` headers for one if they agree in content and time.
+    let are_twins = |files: &Vec<String>| {
+        let real: Vec<_> = files.iter().map(|file| disk.roots.real(file)).collect();
+        let is_once = |text: String| {
+            text.lines().any(|line| line.contains("pragma") && line.contains("once"))
+        };
+        real.iter().any(|file| Stamp::of_file(file) != Stamp::of_file(&real[0]))
+            && fs::read(&real[0]).is_ok_and(|bytes| {
+                !bytes.contains(&0) && is_once(String::from_utf8_lossy(&bytes).into_owned())
+            })
+    };
+    by_content.values().filter(|ids| ids.len() > 1).map(paths).filter(are_twins).flatten().collect()
 }
 
 /// Folders that a script reaches by their absolute path: the installations of the programs on
@@ -234,7 +295,12 @@ impl Observer for Recorder<'_> {
         match access {
             _ if name == Environment::CLOCK => self.asked_time = true,
             _ if name == LOADER_CACHE => self.used_loader = true,
-            Access::Write => _ = self.written.insert(name),
+            // A script is confined to its own folder, all of which counts anyway.
+            Access::Write if self.is_script || !Action::may_leave(&name) => {}
+            Access::Write => {
+                let before = self.disk.stamp(&Ask::Content.about(&name));
+                self.written.entry(name).or_insert(before);
+            }
             Access::List if Roots::is_built(&name) && !name.starts_with("gen/") => {
                 self.lose_track("it listed the build folder")
             }

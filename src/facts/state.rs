@@ -273,9 +273,11 @@ mod tests {
         for _ in 0..20_000 {
             let disk = disk();
             if let Some(decoded) = State::decode(&mutate(&state, &mut random), &disk, true) {
-                let reason = decoded
-                    .get("obj/c.o")
-                    .and_then(|record| Reason::against(&record, &signature, &disk));
+                let reason = decoded.get("obj/c.o").and_then(|record| {
+                    Reason::in_signature(&record, &signature).or_else(|| {
+                        record.groups.iter().find_map(|group| Reason::in_group(group, &disk))
+                    })
+                });
                 assert!(reason.is_none_or(|reason| !reason.describe(&disk.roots).is_empty()));
                 assert!(State::decode(&decoded.encode(&disk), &disk, true).is_some());
                 survivors += 1;

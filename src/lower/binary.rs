@@ -27,7 +27,9 @@ impl Lowering<'_> {
                     let compiled =
                         generate.outputs.iter().filter(|name| Language::of(name).is_some());
                     let files = compiled.map(|name| generated_file(&project[used], name));
-                    sources.extend(files.filter(|file| !binary.sources.contains(file)));
+                    sources.extend(files.filter(|file| {
+                        !binary.sources.contains(file) && !binary.excluded.contains(file)
+                    }));
                 }
                 Body::Config(config) if Language::of(&config.header).is_some() => {
                     sources.push(generated_file(&project[used], &config.header));
@@ -46,10 +48,11 @@ impl Lowering<'_> {
         }
 
         // A compile waits for generators of headers on its include path, and for no other.
-        let visible = usage::visible(project, id);
+        let (visible, applied) = usage::visible(project, id);
         let with_headers: Vec<TargetId> =
-            visible.iter().copied().filter(|&used| makes_headers(&project[used])).collect();
-        let mentioned = visible.iter().chain([&id]).filter(|&&used| !is_generated(&project[used]));
+            visible.iter().copied().filter(|&used| makes_headers(&project[used], binary)).collect();
+        let mentioned =
+            visible.iter().chain([&id]).filter(|&&used| !usage::is_generated(&project[used]));
         let mentioned = mentioned
             .flat_map(|&used| &project[used].uses)
             .filter(|used| used.reach == Reach::Order);
@@ -59,8 +62,14 @@ impl Lowering<'_> {
         let include =
             with_headers.iter().map(|&used| generated_folder(&project[used].name)).collect();
         let generated = Settings { include, ..Settings::default() };
-        let mut settings = vec![&generated, &binary.private, &target.public];
-        settings.extend(visible.iter().map(|&used| &project[used].public));
+        let public = |used: &TargetId| &project[*used].public;
+        let searched: Vec<_> = [&generated, &binary.private, &target.public]
+            .into_iter()
+            .chain(visible.iter().map(public))
+            .collect();
+        // The target's own flags come last, and so win.
+        let applied: Vec<_> =
+            applied.iter().map(public).chain([&target.public, &binary.private]).collect();
 
         let mut commands = [None, None];
         let mut lto = false;
@@ -68,7 +77,11 @@ impl Lowering<'_> {
         for source in &sources {
             let language = Language::of(source).expect("only files with a compiler are sources");
             let shared = commands[language as usize].get_or_insert_with(|| {
-                let command = self.compile_command(binary, &settings, language);
+                let command = self.compile_command(
+                    binary,
+                    Compiler::spell(&searched, &applied, language),
+                    language,
+                );
                 lto |= command.words().any(|flag| flag.starts_with("-flto"));
                 Command {
                     family: self.add_family(target, binary, &command, language, &ready),
@@ -100,7 +113,7 @@ impl Lowering<'_> {
     fn compile_command(
         &self,
         binary: &Binary,
-        settings: &[&Settings],
+        settings: Vec<String>,
         language: Language,
     ) -> Command {
         let compiler = self.compiler(language);
@@ -110,7 +123,7 @@ impl Lowering<'_> {
         flags.extend(
             binary.visibility.iter().map(|visibility| format!("-fvisibility={visibility}")),
         );
-        flags.extend(Compiler::spell(settings, language));
+        flags.extend(settings);
         flags.extend(compiler.flags.iter().cloned());
         let is_lto = flags.iter().any(|flag| flag.starts_with("-flto"));
         if is_lto { compiler.command_without_folder(flags) } else { compiler.command(flags) }
@@ -183,17 +196,13 @@ impl Lowering<'_> {
     }
 }
 
-fn is_generated(target: &Target) -> bool {
-    matches!(target.body, Body::Generate(_) | Body::Embed(_) | Body::Config(_))
-}
-
 /// A generator of sources alone has nothing to include, so only their compiles wait for it.
-fn makes_headers(target: &Target) -> bool {
+fn makes_headers(target: &Target, user: &Binary) -> bool {
     match &target.body {
-        Body::Generate(generate) => {
-            generate.outputs.iter().any(|name| Language::of(name).is_none())
-        }
-        _ => is_generated(target),
+        Body::Generate(generate) => generate.outputs.iter().any(|name| {
+            Language::of(name).is_none() || user.excluded.contains(&generated_file(target, name))
+        }),
+        _ => usage::is_generated(target),
     }
 }
 

@@ -85,7 +85,13 @@ impl Lowering<'_> {
             ]);
         }
         own.extend(needs_run_path.then(|| "-Wl,-rpath,$ORIGIN/../lib".into()));
-        own.extend(inputs.iter().map(|(file, _)| file.to_string()));
+        let mut files: Vec<_> = inputs.iter().map(|(file, _)| file.to_string()).collect();
+        // An archive may call back into one that uses it, as Mesa's do.
+        if files.len() > objects.len() + 1 {
+            files.insert(objects.len(), "-Wl,--start-group".into());
+            files.push("-Wl,--end-group".into());
+        }
+        own.append(&mut files);
         own.append(&mut after_files);
         own.extend(project.profile.settings.flags.link.iter().cloned());
 

@@ -3,32 +3,53 @@
 use crate::base::Set;
 use crate::model::{Body, Linkage, Project, Reach, Target, TargetId, Use};
 
-/// The targets reached from `start` along the uses that `follow` accepts. Each comes before all
-/// that it uses, and otherwise they keep the written order: the order that a linker needs.
+/// The targets reached from `start` along the uses that `follow` accepts, each after all that it
+/// uses. Siblings come in the written order, or with `backwards` in the opposite one.
+fn depth_first(
+    project: &Project,
+    start: TargetId,
+    backwards: bool,
+    follow: impl Fn(TargetId, &Use) -> bool,
+) -> Vec<TargetId> {
+    let mut seen = Set::from_iter([start]);
+    let mut finished = Vec::new();
+    let mut path = vec![(start, project[start].uses.iter())];
+    while let Some((id, uses)) = path.last_mut() {
+        let id = *id;
+        let is_new = |used: &&Use| {
+            used.reach != Reach::Order && follow(id, used) && seen.insert(used.target)
+        };
+        match if backwards { uses.rfind(is_new) } else { uses.find(is_new) } {
+            Some(used) => path.push((used.target, project[used.target].uses.iter())),
+            None => finished.extend(path.pop().map(|_| id).filter(|&id| id != start)),
+        }
+    }
+    finished
+}
+
+/// Each before all that it uses, and otherwise in the written order: the order of a search.
 fn reached(
     project: &Project,
     start: TargetId,
     follow: impl Fn(TargetId, &Use) -> bool,
 ) -> Vec<TargetId> {
-    let mut seen = Set::from_iter([start]);
-    let mut finished = Vec::new();
-    let mut path = vec![(start, project[start].uses.iter().rev())];
-    while let Some((id, uses)) = path.last_mut() {
-        let id = *id;
-        match uses
-            .find(|used| used.reach != Reach::Order && follow(id, used) && seen.insert(used.target))
-        {
-            Some(used) => path.push((used.target, project[used.target].uses.iter().rev())),
-            None => finished.extend(path.pop().map(|_| id).filter(|&id| id != start)),
-        }
-    }
-    finished.reverse();
-    finished
+    depth_first(project, start, true, follow).into_iter().rev().collect()
 }
 
-/// Whose headers and public settings `start` sees.
-pub fn visible(project: &Project, start: TargetId) -> Vec<TargetId> {
-    reached(project, start, |user, used| user == start || used.reach == Reach::Public)
+/// Whose headers and public settings `start` sees: in the order to search them, and in the order
+/// to apply their flags.
+pub fn visible(project: &Project, start: TargetId) -> (Vec<TargetId>, Vec<TargetId>) {
+    // A generated header may include another, but a generator's tools are its own affair.
+    let passes_on = |user: TargetId, used: &Use| {
+        user == start
+            || used.reach == Reach::Public
+                && (!is_generated(&project[user]) || is_generated(&project[used.target]))
+    };
+    (reached(project, start, passes_on), depth_first(project, start, false, passes_on))
+}
+
+pub fn is_generated(target: &Target) -> bool {
+    matches!(target.body, Body::Generate(_) | Body::Embed(_) | Body::Config(_))
 }
 
 /// Whose generated sources and objects become part of `start`: what it uses itself, or through

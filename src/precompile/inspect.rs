@@ -1,8 +1,8 @@
 //! Decides from the preprocessor's own output whether a prefix may be precompiled, and for whom.
 
 use super::route::{Route, Sources};
-use super::scan::{Guard, scan};
-use crate::base::{Digest, Map, path};
+use super::scan::Guard;
+use crate::base::{Digest, Map, Roots, Set, path};
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
@@ -38,17 +38,20 @@ pub struct Approval {
 }
 
 impl Approval {
-    /// Whether a compile's messages point into the header. They would then name the wrong includer.
-    pub fn is_named_in(&self, log: &str) -> bool {
-        !log.is_empty() && self.files.iter().any(|file| log.contains(file))
+    /// Whether a compile's messages may be due to the header. One that points into it names the
+    /// wrong includer, and a source with nothing but includes now looks empty.
+    pub fn shows_in(&self, log: &str) -> bool {
+        let signs = [Roots::PREFIX_HEADER, "empty translation unit"];
+        !log.is_empty()
+            && self.files.iter().map(String::as_str).chain(signs).any(|sign| log.contains(sign))
     }
 }
 
 impl Inspection {
-    /// Goes after each include of the text to preprocess, to tell the steps apart.
+    /// Goes before the first include of the text to preprocess, and after each.
     pub const SEPARATOR: &str = "#pragma tepui next\n";
 
-    /// The error says why the prefix must be compiled plainly.
+    /// `preprocessed` comes from `-E -dD`. The error says why the prefix must be compiled plainly.
     pub fn new(
         preprocessed: &str,
         route: &Route,
@@ -58,20 +61,43 @@ impl Inspection {
     ) -> Result<Self, String> {
         let mut entered: indexmap::IndexMap<&str, (usize, bool)> = Default::default();
         let mut pragmas = Pragmas::default();
-        let mut step = 0;
+        let (mut predefined, mut undefined) =
+            (Set::from_iter(["__FILE__", "__LINE__"]), Set::default());
+        let is_guard = |name: &str| {
+            route.steps[..length]
+                .iter()
+                .any(|step| matches!(&step.guard, Guard::Macro(guard) if guard == name))
+        };
+        let mut separators = 0usize;
         for line in preprocessed.lines().map(str::trim_start).filter(|line| line.starts_with('#')) {
-            if line == Self::SEPARATOR.trim_end() {
-                step += 1;
-            } else if let Some((path, marks)) = line_marker(line) {
-                if marks.starts_with(" 1") && !path.starts_with('<') {
-                    entered.entry(path).or_insert((step, marks.contains('3')));
-                }
-            } else if !line.strip_prefix("#pragma").is_some_and(|pragma| pragmas.allow(pragma)) {
-                return Err(format!("it has `{line}`"));
+            let (directive, rest) = line.split_once(' ').unwrap_or((line, ""));
+            let name = rest.split([' ', '(']).next().unwrap_or(rest);
+            match (directive, separators) {
+                _ if line == Self::SEPARATOR.trim_end() => separators += 1,
+                ("#define", 0) => _ = predefined.insert(name),
+                ("#undef", 0) => _ = predefined.remove(name),
+                ("#define", _) => _ = undefined.remove(name),
+                ("#undef", _) if !is_guard(name) => _ = undefined.insert(name),
+                ("#pragma", _) if pragmas.allow(rest) => {}
+                _ => match line_marker(line).ok_or_else(|| format!("it has `{line}`"))? {
+                    (path, marks) if marks.starts_with(" 1") && !path.starts_with('<') => {
+                        entered
+                            .entry(path)
+                            .or_insert((separators.saturating_sub(1), marks.contains('3')));
+                    }
+                    _ => {}
+                },
             }
         }
-        if step != length || pragmas.0.values().any(|&depth| depth > 0) {
+        if separators != length + 1 || pragmas.0.values().any(|&depth| depth > 0) {
             return Err("a pragma is still in force at its end".into());
+        }
+        // Loading a header adds its macros to those of the compile, and removes none.
+        if let Some(name) = undefined.intersection(&predefined).next() {
+            return Err(format!("it undefines `{name}`"));
+        }
+        if reserves_a_register(preprocessed) {
+            return Err("it has a register variable".into());
         }
 
         let flags = flags.join("\n").into_bytes();
@@ -88,15 +114,6 @@ impl Inspection {
                 .find(|word| has_word(&bytes, word) || has_word(&flags, word))
             {
                 return Err(format!("`{path}` uses `{word}`"));
-            }
-            let guards = route.steps[..length].iter().map(|step| &step.guard);
-            let undefined =
-                if has_word(&bytes, "undef") { scan(&bytes).undefines } else { Vec::new() };
-            if guards
-                .into_iter()
-                .any(|guard| matches!(guard, Guard::Macro(name) if undefined.contains(name)))
-            {
-                return Err(format!("`{path}` undefines a header's guard"));
             }
             files.push(File {
                 path: path.strip_prefix("./").unwrap_or(path).to_owned(),
@@ -169,6 +186,21 @@ impl Inspection {
             },
         }
     }
+}
+
+/// GCC does not save which registers a header has set aside with `register ... asm(...)`.
+fn reserves_a_register(preprocessed: &str) -> bool {
+    let declarations = preprocessed.match_indices("register").filter(|&(at, word)| {
+        has_word(
+            &preprocessed.as_bytes()
+                [at.saturating_sub(1)..preprocessed.len().min(at + word.len() + 1)],
+            word,
+        )
+    });
+    let mut declarations = declarations.filter_map(|(at, _)| preprocessed[at..].split(';').next());
+    declarations.any(|declaration| {
+        ["asm", "__asm", "__asm__"].iter().any(|word| has_word(declaration.as_bytes(), word))
+    })
 }
 
 /// The file and the flags of a line such as `# 1 "a.h" 1 3`.

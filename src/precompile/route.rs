@@ -192,7 +192,10 @@ impl<'a> Headers<'a> {
             else {
                 return;
             };
-            if !met.insert(path.clone()) {
+            // Another file with the same guard is skipped just as the same file is.
+            let identity =
+                if let Guard::Macro(name) = &guard { format!("#{name}") } else { path.clone() };
+            if !met.insert(identity) {
                 continue;
             }
             let opened_at = route.len();

@@ -26,7 +26,6 @@ pub struct Scan {
     pub includes: Vec<Include>,
     /// How many of them come first, with nothing before or between them but the guard.
     pub leading: usize,
-    pub undefines: Vec<String>,
 }
 
 enum Line {
@@ -58,11 +57,6 @@ impl Line {
 
 pub fn scan(bytes: &[u8]) -> Scan {
     let (lines, understood) = lines(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
-    let undefines = lines
-        .iter()
-        .filter(|line| line.parts().0 == "undef")
-        .map(|line| line.parts().1.to_owned())
-        .collect();
     let guard = if understood { guard(&lines) } else { None };
     let body = match &guard {
         Some(Guard::Once) => &lines[1..],
@@ -79,7 +73,6 @@ pub fn scan(bytes: &[u8]) -> Scan {
         guard,
         includes: lines.iter().filter_map(Line::include).collect(),
         leading,
-        undefines,
     }
 }
 

@@ -41,6 +41,16 @@ impl Recipe {
             let hint = "start the file with `[project]` and `name = \"...\"`";
             return Err(root.span.error("the recipe has no `[project]` table").hint(hint));
         };
+        let settled = ["name", "version", "include"].into_iter().filter_map(|key| project.get(key));
+        let values: Vec<_> = settled.flat_map(|node| node.items().iter().chain([node])).collect();
+        if let Some(value) =
+            values.iter().find(|value| value.text().is_ok_and(|text| text.contains("${")))
+        {
+            return Err(value
+                .span
+                .error("this is read before any expression has a value")
+                .hint("write it without `${}`"));
+        }
         let mut waiting = includes(project)?;
         let mut seen = Set::from_iter([file.to_owned()]);
         let mut recipe = Self { tables: Vec::new() };

@@ -92,8 +92,10 @@ impl Names {
         let (found, reach) = match link {
             Link::Named(word, reach) => {
                 let runs_something = matches!(user, Kind::Generate | Kind::Test);
-                let found = self.find(word, &USABLE).or_else(|error| {
-                    match self.find(word, &[Kind::Executable]) {
+                let programs =
+                    (runs_something && glob::is_pattern(&word.text)).then_some(Kind::Executable);
+                let found = self.find(word, &[&USABLE[..], programs.as_slice()].concat()).or_else(
+                    |error| match self.find(word, &[Kind::Executable]) {
                         Ok(_) if !runs_something => Err(word
                             .span
                             .error(format!(
@@ -102,8 +104,8 @@ impl Names {
                             ))
                             .hint("move the shared code into a library")),
                         found => found.map_err(|_| error),
-                    }
-                })?;
+                    },
+                )?;
                 let present: Vec<_> = found.iter().filter(|(_, id)| id.is_some()).collect();
                 if let ([(first, _), (second, _), ..], false) =
                     (&present[..], glob::is_pattern(&word.text))

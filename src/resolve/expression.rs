@@ -85,6 +85,12 @@ pub fn measure(value: &Value) -> Result<usize> {
     if size > limits::VALUE_SIZE { Err(too_large(limits::VALUE_SIZE)) } else { Ok(size) }
 }
 
+pub fn has_undefined(value: &Value) -> bool {
+    value.is_undefined()
+        || is_list(value)
+            && value.try_iter().is_ok_and(|mut items| items.any(|item| has_undefined(&item)))
+}
+
 pub fn too_large(limit: usize) -> Error {
     Error::invalid(format!("this expands past the limit of {}", text::size(limit as u64)))
 }

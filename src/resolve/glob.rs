@@ -25,6 +25,12 @@ pub fn matcher(pattern: &str, span: &Span, paths: bool) -> Result<GlobMatcher> {
 /// reading the name as a pattern, and a file that the build makes need not exist yet.
 pub fn expand(word: &Word, place: &Place, world: &dyn World) -> Result<Vec<String>> {
     let literal = place.portable(&word.text);
+    if Roots::is_built(&literal) && is_pattern(&literal) {
+        let error = word.span.error("a pattern cannot match files that are yet to be built");
+        return Err(
+            error.hint("add their generator to `uses`, which compiles its C and C++ outputs")
+        );
+    }
     if Roots::is_built(&literal) || world.is_file(&literal) {
         return Ok(vec![literal]);
     }

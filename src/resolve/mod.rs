@@ -52,9 +52,38 @@ pub struct Reply {
     pub stderr: String,
 }
 
+/// A value for an option, or a folder for a source.
+#[derive(serde::Serialize)]
+pub struct Given {
+    pub name: String,
+    pub value: String,
+    /// Where a settings file says so.
+    #[serde(skip)]
+    pub span: Option<Span>,
+    /// The file serves many recipes, so this one need not know the name.
+    pub shared: bool,
+}
+
+impl Given {
+    /// `what` is "option" or "source".
+    pub fn check_names(
+        all: &[Self],
+        what: &str,
+        known: &[&str],
+        is_known: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        let Some(given) = all.iter().find(|given| !given.shared && !is_known(&given.name)) else {
+            return Ok(());
+        };
+        let error =
+            Error::invalid(format!("unknown {what} `{}`", given.name)).hint("this recipe has none");
+        Err(given.span.iter().fold(error, Error::at).suggest(&given.name, known.iter().copied()))
+    }
+}
+
 /// What the user chose.
 pub struct Choices<'a> {
-    pub options: &'a [(String, String)],
+    pub options: &'a [Given],
     pub profile: &'a str,
     pub toolchain: &'a Toolchain,
     pub environment: &'a Environment,
@@ -280,7 +309,9 @@ impl<'a> Resolver<'a> {
                 Some(_) => {
                     error.hint("put each variable of `each` into the name, as in `\"name_${x}\"`")
                 }
-                None => error.hint(format!("the first is at {first:?}")),
+                None => error.hint(format!(
+                    "the first is at {first:?}; a table and its additions stay in one file"
+                )),
             }
             .into());
         }

@@ -2,8 +2,8 @@
 
 use super::expression::{is_list, to_text};
 use super::fields::Fields;
-use super::{Resolver, Step};
-use crate::base::{Error, Result, text};
+use super::{Given, Resolver, Step};
+use crate::base::{Error, Result, Span, text};
 use crate::recipe::Kind;
 use minijinja::Value;
 
@@ -51,6 +51,21 @@ struct Declared {
 impl Resolver<'_> {
     pub(super) fn option(&mut self, fields: &Fields) -> Step<Value> {
         let kind = fields.choice("type", &TYPES)?;
+        let applies = [
+            ("choices", matches!(kind, Type::Choice | Type::Array | Type::String)),
+            ("min", kind == Type::Integer),
+            ("max", kind == Type::Integer),
+        ];
+        if let Some((key, _)) = applies.iter().find(|(key, applies)| !applies && fields.has(key)) {
+            return Err(fields
+                .span(key)
+                .error(format!("`{key}` has no meaning for this type of option"))
+                .hint("remove it")
+                .into());
+        }
+        if kind == Type::Feature {
+            fields.scope.mark_feature(fields.name);
+        }
         let choices = match kind {
             Type::Feature => FEATURE.map(String::from).into(),
             Type::Bool => vec!["false".into(), "true".into()],
@@ -65,10 +80,11 @@ impl Resolver<'_> {
             fields.integer("min")?.unwrap_or(i64::MIN)..=fields.integer("max")?.unwrap_or(i64::MAX);
         let declared = Declared { kind, choices, range };
 
-        let invalid = |key, whose: String| {
+        let invalid = |span: &Span, whose: String| {
+            let span = span.clone();
             move |error: Error| {
                 let hint = error.advice().unwrap_or_default().to_owned();
-                fields.span(key).error(format!("{whose} {error}")).hint(hint)
+                span.error(format!("{whose} {error}")).hint(hint)
             }
         };
         let mut words = match fields.value("default")? {
@@ -78,16 +94,18 @@ impl Resolver<'_> {
             }
             None => declared.implied_default(),
         };
-        let mut value = declared
-            .read(&words)
-            .map_err(invalid("default", format!("the default of `{}`", fields.name)))?;
-        if let Some((_, given)) =
-            self.choices.options.iter().rfind(|(name, _)| canonical(name) == fields.name)
+        let mut value = declared.read(&words).map_err(invalid(
+            fields.span("default"),
+            format!("the default of `{}`", fields.name),
+        ))?;
+        if let Some(given) =
+            self.choices.options.iter().rfind(|given| canonical(&given.name) == fields.name)
         {
-            words = declared.split(given);
-            value = declared
-                .read(&words)
-                .map_err(invalid("choices", format!("option `{}`", fields.name)))?;
+            words = declared.split(&given.value);
+            value = declared.read(&words).map_err(invalid(
+                given.span.as_ref().unwrap_or(fields.span("choices")),
+                format!("option `{}`", fields.name),
+            ))?;
         }
         let description = fields.text("description")?.unwrap_or_default();
         self.options.push(OptionValue {
@@ -99,13 +117,10 @@ impl Resolver<'_> {
     }
 
     pub(super) fn check_given_options(&self) -> Result<()> {
-        let is_unknown = |name: &str| !self.declared.contains_key(&(Kind::Option, canonical(name)));
-        let Some((name, _)) = self.choices.options.iter().find(|(name, _)| is_unknown(name)) else {
-            return Ok(());
-        };
-        let error =
-            Error::invalid(format!("unknown option `{name}`")).hint("this recipe has no options");
-        Err(error.suggest(name, self.options.iter().map(|option| option.name.as_str())))
+        let known: Vec<_> = self.options.iter().map(|option| option.name.as_str()).collect();
+        Given::check_names(self.choices.options, "option", &known, |name| {
+            self.declared.contains_key(&(Kind::Option, canonical(name)))
+        })
     }
 }
 

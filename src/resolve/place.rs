@@ -76,9 +76,9 @@ impl<'a> Place<'a> {
         match PATH_OPTIONS.contains(&previous).then_some(("", flag)).or(joined) {
             // `=` starts a path in the system root, and `-Ttext=` and its kin take an address.
             Some((option, path))
-                if !path.is_empty()
-                    && !path.starts_with(['=', '-'])
-                    && !(option == "-T" && path.contains('=')) =>
+                if !(path.is_empty()
+                    || path.starts_with(['=', '-'])
+                    || option == "-T" && path.contains('=')) =>
             {
                 format!("{option}{}", self.portable(path))
             }

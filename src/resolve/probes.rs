@@ -57,7 +57,12 @@ impl Resolver<'_> {
         let fields = fields.with_variable("value", &value.to_string());
         let mut public = fields.settings("public.", &fields.place(world)?)?;
         if question == "flag" {
-            public.flags.compile[language].push(subject);
+            if is_for_linker(&subject) {
+                &mut public.flags.link
+            } else {
+                &mut public.flags.compile[language]
+            }
+            .push(subject);
         }
         Ok((value, Some(Draft::new(&fields, Body::Interface("probe"), public, Vec::new()))))
     }
@@ -73,13 +78,16 @@ impl<'a, 'r> Prober<'a, 'r> {
             fields.choice("language", &Language::ALL.map(|language| (language.key(), language)))?;
         let compiler = resolver.compiler(language)?;
         let own = fields.settings("", &fields.place(world)?)?;
-        let mut settings: Vec<&Settings> = vec![&own];
+        let mut settings: Vec<&Settings> = Vec::new();
         for package in fields.words("uses")? {
-            fields.scope.get(Kind::Package, &package.text, &package.span)?;
-            let is_it = |draft: &&Draft| draft.kind == Kind::Package && draft.name == package.text;
+            let name = package.text.strip_prefix("package.").unwrap_or(&package.text);
+            fields.scope.get(Kind::Package, name, &package.span)?;
+            let is_it = |draft: &&Draft| draft.kind == Kind::Package && draft.name == name;
             settings.extend(resolver.drafts.iter().find(is_it).map(|draft| &draft.public));
         }
-        let compile_flags = [compiler.flags.clone(), Compiler::spell(&settings, language)].concat();
+        settings.push(&own);
+        let compile_flags =
+            [compiler.flags.clone(), Compiler::spell(&settings, &settings, language)].concat();
         let toolchain = resolver.choices.toolchain;
         let mut link_flags = toolchain.flags.link.clone();
         Place::at(&toolchain.folder, world).anchor_flags(&mut link_flags);
@@ -150,7 +158,7 @@ impl<'a, 'r> Prober<'a, 'r> {
         // The C library defines `__stub_NAME` for a function that links but always fails.
         let stub =
             format!("#if defined __stub_{name} || defined __stub___{name}\n#error\n#endif\n");
-        let code = if self.prefix.is_empty() {
+        let code = if !self.prefix.contains("include") {
             let linkage = if self.language == Language::Cpp { "extern \"C\"" } else { "" };
             format!(
                 "#define {name} tepui_hidden\n#include <limits.h>\n#undef {name}\n{stub}\
@@ -203,10 +211,11 @@ impl<'a, 'r> Prober<'a, 'r> {
     fn accepts(&mut self, flag: &str) -> Step<bool> {
         // GCC takes any `-Wno-` flag in silence, but knows which warnings it has.
         let positive = flag.strip_prefix("-Wno-").map(|warning| format!("-W{warning}"));
-        let code = "extern int tepui_probe;";
-        let options = match flag.starts_with("-Wa,") {
-            true => vec!["-c", "-o", "/dev/null", flag],
-            false => vec!["-fsyntax-only", flag],
+        let code = "int main(void) { return 0; }";
+        let options = match flag {
+            _ if is_for_linker(flag) => vec!["-Wl,--fatal-warnings", "-o", "/dev/null", flag],
+            _ if flag.starts_with("-Wa,") => vec!["-c", "-o", "/dev/null", flag],
+            _ => vec!["-fsyntax-only", flag],
         };
         let reply =
             self.run(code, &[&options[..], positive.as_deref().as_slice()].concat(), None)?;
@@ -221,4 +230,8 @@ impl<'a, 'r> Prober<'a, 'r> {
         ];
         Ok(reply.success && !complaints.iter().any(|complaint| reply.stderr.contains(complaint)))
     }
+}
+
+fn is_for_linker(flag: &str) -> bool {
+    ["-Wl,", "-fuse-ld=", "-l", "-static", "-rdynamic"].iter().any(|start| flag.starts_with(start))
 }

@@ -5,7 +5,7 @@
 
 use super::expression::{self, Piece};
 use super::{Halt, Step, options};
-use crate::base::{Error, Map, Span, limits, text};
+use crate::base::{Error, Map, Set, Span, limits, text};
 use crate::model::Language;
 use crate::recipe::{Data, Kind, Node, Table};
 use minijinja::value::{Object, ObjectRepr};
@@ -48,6 +48,9 @@ struct State {
     /// Why the current expression met an undefined value.
     undefined: Option<Error>,
     produced: usize,
+    features: Set<String>,
+    /// Whether the current expression read a feature.
+    read_feature: bool,
 }
 
 /// Something that was not found or is switched off: false as a condition, an error as text.
@@ -103,6 +106,10 @@ impl Object for OpenRecord {
     fn is_true(self: &Arc<Self>) -> bool {
         self.0.found
     }
+}
+
+pub fn is_record(value: &Value) -> bool {
+    value.downcast_object_ref::<OpenRecord>().is_some()
 }
 
 pub fn record<'a>(title: &str, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
@@ -202,6 +209,7 @@ impl Scope {
             state.awaited.get_or_insert(key);
             return None;
         };
+        state.read_feature |= kind == Kind::Option && state.features.contains(&key.1);
         if matches!(
             kind,
             Kind::Config | Kind::Generate | Kind::Embed | Kind::Library | Kind::Executable
@@ -212,7 +220,21 @@ impl Scope {
         Some(value.downcast_object().map_or(value, open))
     }
 
-    pub fn evaluate(&self, source: &str, span: &Span, locals: &Locals) -> Step<Value> {
+    fn evaluate(&self, source: &str, span: &Span, locals: &Locals) -> Step<Value> {
+        self.evaluate_as(source, false, span, locals)
+    }
+
+    pub fn mark_feature(&self, name: &str) {
+        self.0.lock().features.insert(name.to_owned());
+    }
+
+    fn evaluate_as(
+        &self,
+        source: &str,
+        is_condition: bool,
+        span: &Span,
+        locals: &Locals,
+    ) -> Step<Value> {
         if source.len() > limits::EXPRESSION_BYTES {
             let message = format!("an expression has at most {} bytes", limits::EXPRESSION_BYTES);
             return Err(span.error(message).into());
@@ -224,6 +246,8 @@ impl Scope {
             result.as_ref().map_or(Ok(0), expression::measure).map_err(|error| error.at(span))?;
         let mut state = self.0.lock();
         let undefined = state.undefined.take();
+        let mistake =
+            likely_mistake(source, is_condition, std::mem::take(&mut state.read_feature), locals);
         match state.awaited.take() {
             Some((Kind::Project, name)) if name != "profile" => {
                 return Err(Halt::Compiler(Language::C));
@@ -236,8 +260,9 @@ impl Scope {
                 .hint("an `if` needs its `else`")
         };
         let error = match result {
+            Ok(_) if let Some(mistake) = mistake => mistake,
             _ if state.produced > limits::RECIPE_VALUE_SIZE => expression::too_large(limits::RECIPE_VALUE_SIZE),
-            Ok(value) if !value.is_undefined() => return Ok(value),
+            Ok(value) if !expression::has_undefined(&value) => return Ok(value),
             Ok(_) => undefined.unwrap_or_else(no_value),
             Err(error) if error.kind() == ErrorKind::OutOfFuel => {
                 Error::invalid(format!("this takes more than the limit of {} steps", limits::EXPRESSION_STEPS))
@@ -314,18 +339,52 @@ impl Scope {
     }
 
     pub fn condition(&self, node: &Node, locals: &Locals) -> Step<bool> {
-        let value = match &node.data {
-            Data::Text(source) if !source.starts_with("${") => {
-                self.evaluate(source, &node.span, locals)?
+        let Data::Text(text) = &node.data else { return Ok(self.value(node, locals)?.is_true()) };
+        let source = match expression::split(text.trim()).as_deref() {
+            Ok([Piece::Expression(source)]) => source,
+            Ok([Piece::Expression(_), ..]) => {
+                return Err(node
+                    .span
+                    .error("a condition is one expression")
+                    .hint("write it without `${}`")
+                    .into());
             }
-            _ => self.value(node, locals)?,
+            _ => text.as_str(),
         };
-        if value.as_str().is_some_and(|word| options::FEATURE.contains(&word)) {
-            let error = node
-                .span
-                .error("a feature is not a condition, because `auto` is neither true nor false");
-            return Err(error.hint("compare it, as in `option.name != 'disabled'`").into());
-        }
+        let value = self.evaluate_as(source, true, &node.span, locals)?;
         Ok(value.is_true())
     }
+}
+
+/// Expressions that Jinja evaluates without complaint, but never to what was meant.
+fn likely_mistake(
+    source: &str,
+    is_condition: bool,
+    read_feature: bool,
+    locals: &Locals,
+) -> Option<Error> {
+    let mut words = source.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let is_tested =
+        is_condition || words.clone().any(|word| ["if", "and", "or", "not"].contains(&word));
+    if read_feature && is_tested && !words.any(|word| options::FEATURE.contains(&word)) {
+        let error = Error::invalid(
+            "a feature is not a condition, because `auto` is neither true nor false",
+        );
+        return Some(error.hint("compare it, as in `option.name != 'disabled'`"));
+    }
+    let tokens: Vec<_> = source.split_whitespace().collect();
+    let compared = |pair: &[&str]| {
+        let fields = [("profile", "name"), ("compiler", "id"), ("target", "arch")];
+        fields.into_iter().find(|(name, _)| {
+            *name == pair[0].trim_start_matches('(') && ["==", "!=", "in"].contains(&pair[1])
+        })
+    };
+    let (name, field) = tokens
+        .windows(2)
+        .find_map(compared)
+        .filter(|(name, _)| locals.iter().all(|(local, _)| **local != **name))?;
+    Some(
+        Error::invalid(format!("`{name}` has fields, and equals no text"))
+            .hint(format!("compare `{name}.{field}`")),
+    )
 }

@@ -26,17 +26,20 @@ impl Resolver<'_> {
         let roots = world.roots();
         let place = fields.place(world)?;
         let folder = roots.real(&generated_folder(fields.name));
+        let is_generator = fields.table.kind == Kind::Generate;
+        let fields = if is_generator { &fields.with_variable("out", &folder) } else { fields };
+        let dir = place.portable("");
+        if !Roots::is_built(&dir) && !world.is_folder(&dir) {
+            let error =
+                fields.span("dir").error(format!("cannot find the folder `{}`", place.real));
+            return Err(error.hint("`dir` starts from this file's folder").into());
+        }
         let mut links = Vec::new();
         for (key, reach) in [("uses", Reach::Public), ("private.uses", Reach::Private)] {
             links.extend(fields.words(key)?.into_iter().map(|word| Link::Named(word, reach)));
         }
         let body = match fields.table.kind {
-            Kind::Generate => Body::Generate(self.generate(
-                &fields.with_variable("out", &folder),
-                &place,
-                &mut links,
-                world,
-            )?),
+            Kind::Generate => Body::Generate(self.generate(fields, &place, &mut links, world)?),
             Kind::Embed => Body::Embed(embed(fields, &place, world)?),
             Kind::Config => Body::Config(config(fields, &place, world)?),
             Kind::Test => Body::Test(self.test(fields, &place, world)?),
@@ -73,7 +76,7 @@ impl Resolver<'_> {
         };
         // With a native toolchain the two are one machine.
         fields.choice("machine", &[("target", ()), ("build", ())])?;
-        let sources = sources(fields, place, world)?;
+        let (sources, excluded) = sources(fields, place, world)?;
         let Some(linkage) = linkage else {
             let private = ["include", "system_include", "defines", "flags", "private"]
                 .into_iter()
@@ -102,6 +105,7 @@ impl Resolver<'_> {
             linkage,
             folder,
             sources,
+            excluded,
             private,
             visibility: visibility.map(String::from),
             precompile,
@@ -180,12 +184,6 @@ impl Resolver<'_> {
                 .hint("name a program first")
                 .into());
         };
-        let folder = place.portable("");
-        if !Roots::is_built(&folder) && !world.is_folder(&folder) {
-            let error =
-                fields.span("dir").error(format!("cannot find the folder `{}`", place.real));
-            return Err(error.hint("`dir` starts from this file's folder").into());
-        }
         let mut command = vec![self.find_command(&program.text, &program.span, place, world)?];
         command.extend(arguments.iter().map(|word| word.text.clone()));
         let passed = fields
@@ -214,11 +212,16 @@ impl Resolver<'_> {
     }
 }
 
-fn sources(fields: &Fields, place: &Place, world: &dyn World) -> Step<Vec<String>> {
+/// The files to compile, and the generated ones to leave out.
+fn sources(fields: &Fields, place: &Place, world: &dyn World) -> Step<(Vec<String>, Vec<String>)> {
     let mut skipped = Set::default();
-    for word in fields.words("exclude")? {
+    for mut word in fields.words("exclude")? {
+        if world.is_folder(&place.portable(&word.text)) {
+            word.text = path::join(&word.text, "**");
+        }
         skipped.extend(glob::expand(&word, place, world)?);
     }
+    let excluded = skipped.iter().filter(|file| Roots::is_built(file)).cloned().collect();
     let mut sources = Vec::new();
     for word in fields.words("sources")? {
         for file in glob::expand_existing(&word, place, world)? {
@@ -235,7 +238,7 @@ fn sources(fields: &Fields, place: &Place, world: &dyn World) -> Step<Vec<String
             }
         }
     }
-    Ok(sources)
+    Ok((sources, excluded))
 }
 
 fn check_output(word: &Word) -> crate::base::Result<String> {
@@ -294,6 +297,7 @@ fn config(fields: &Fields, place: &Place, world: &dyn World) -> Step<Config> {
                 ValueKind::String | ValueKind::Number | ValueKind::Seq => {
                     ConfigValue::Token(text()?)
                 }
+                ValueKind::Map if !scope::is_record(&value) => ConfigValue::Token(text()?),
                 _ => ConfigValue::Switch(value.is_true()),
             };
             values.push((name.text, value));

@@ -71,10 +71,11 @@ impl Selector<'_> {
         let matching = self.project.all().filter(|(_, target)| is_it(target));
         let mut goals = self
             .goals(matching.clone().filter(|(_, target)| is_buildable(target)).map(|(id, _)| id));
-        if goals.is_empty() {
-            // Building a test means building what it runs.
-            let tests = matching.filter(|(_, target)| as_test(target).is_some());
-            goals = self.goals(tests.flat_map(|(_, target)| &target.uses).map(|used| used.target));
+        // Building a test means building what it runs.
+        if let (true, Some((_, test))) =
+            (goals.is_empty(), matching.clone().find(|(_, target)| as_test(target).is_some()))
+        {
+            return Ok(self.goals(test.uses.iter().map(|used| used.target)));
         }
         if goals.is_empty() {
             goals = self.of_file(name);
@@ -86,8 +87,9 @@ impl Selector<'_> {
                 .iter()
                 .filter(|target| is_buildable(target))
                 .map(|target| target.name.as_str());
-            let error =
-                Error::invalid(format!("`{name}` is no target, source or output of this recipe"));
+            let error = Error::invalid(format!(
+                "`{name}` is no target, source or output of this recipe with these options"
+            ));
             return Err(error.hint("`tepui list` shows the targets").suggest(name, known));
         }
         Ok(goals)
@@ -103,6 +105,8 @@ impl Selector<'_> {
             .chain(sources)
             .chain([self.roots.build()])
             .map(|folder| path::resolve(folder, name));
+        // As progress lines name a file: after its source.
+        let places = places.chain([self.roots.real(&path::join(Roots::SOURCES, name))]);
         let actions_for = |real: String| {
             let spellings = [fs::canonical(&real).ok(), Some(real)].into_iter().flatten();
             let spellings: Vec<_> = spellings

@@ -4,14 +4,14 @@ use super::Session;
 use super::folder::{BuildFolder, SEAL, STATE};
 use super::goals::Selector;
 use super::world::Window;
-use crate::base::{Digest, Error, Result, Roots, Set, path};
+use crate::base::{Digest, Result, Roots, Set, path};
 use crate::events::Event;
 use crate::exec::{Executor, Policy};
 use crate::facts::{Ask, Disk, Seal, State};
 use crate::lower::{self, Lowered};
 use crate::model::{Origin, Project, Source};
 use crate::recipe::Recipe;
-use crate::resolve::{Choices, OptionValue, Resolver};
+use crate::resolve::{Choices, Given, OptionValue, Resolver};
 use crate::store::{Fetcher, Tree};
 use crate::sys::{Jobs, fs, host};
 use crate::toolchain::Toolchain;
@@ -71,15 +71,8 @@ impl Session<'_> {
         seal: &Seal,
     ) -> Result<Vec<(String, Tree)>> {
         let settings = &self.settings;
-        if let Some((name, _)) = settings
-            .sources
-            .iter()
-            .find(|(name, _)| sources.iter().all(|source| source.name != *name))
-        {
-            let error =
-                Error::invalid(format!("unknown source `{name}`")).hint("this recipe has none");
-            return Err(error.suggest(name, sources.iter().map(|source| source.name.as_str())));
-        }
+        let known: Vec<_> = sources.iter().map(|source| source.name.as_str()).collect();
+        Given::check_names(&settings.sources, "source", &known, |name| known.contains(&name))?;
         let note = |message: String| (self.listener)(&Event::Note { message: &message });
         let search_path = self.environment.search_path();
         let fetcher = Fetcher {
@@ -92,10 +85,8 @@ impl Session<'_> {
         let spare = path::join(&settings.build_folder(project), UNPACKED);
         let fetch = |source: &Source| {
             let mut source = source.clone();
-            if let Some((_, folder)) =
-                settings.sources.iter().rfind(|(name, _)| *name == source.name)
-            {
-                source.origin = Origin::Folder(folder.clone());
+            if let Some(given) = settings.sources.iter().rfind(|given| given.name == source.name) {
+                source.origin = Origin::Folder(given.value.clone());
             }
             if let Origin::Folder(folder) = &source.origin {
                 seal.watch(Ask::Target, folder);

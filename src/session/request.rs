@@ -2,7 +2,8 @@
 
 use crate::base::{Error, Result, limits, path, text};
 use crate::recipe::schema::{Key, Shape, key};
-use crate::recipe::{self, Data, Node};
+use crate::recipe::{self, Data, Entry, Node};
+use crate::resolve::Given;
 use crate::store::Store;
 use crate::sys::{fs, host};
 use crate::toolchain::Toolchain;
@@ -50,10 +51,10 @@ pub struct Settings {
     pub here: String,
     pub start: String,
     pub build_folder: Option<String>,
-    pub options: Vec<(String, String)>,
+    pub options: Vec<Given>,
     pub profile: String,
     pub toolchain: String,
-    pub sources: Vec<(String, String)>,
+    pub sources: Vec<Given>,
     pub jobs: Option<usize>,
     pub store: Store,
     pub downloads: String,
@@ -107,6 +108,14 @@ fn spell(node: &Node) -> Result<String> {
     }
 }
 
+/// A path in a settings file, where no shell has expanded `~`.
+fn locate(node: &Node, folder: &str) -> Result<String> {
+    Ok(match (node.text()?.strip_prefix("~/"), host::home()) {
+        (Some(rest), Some(home)) => path::resolve(&home, rest),
+        _ => path::resolve(folder, node.text()?),
+    })
+}
+
 impl Settings {
     pub fn new(request: &Request) -> Result<Self> {
         let here = host::current_folder()?;
@@ -121,25 +130,31 @@ impl Settings {
             layers.iter().find_map(|Layer(document, folder)| Some((document.get(key)?, folder)))
         };
         let text = |key: &str| nearest(key).map(|(node, _)| spell(node)).transpose();
-        let folder = |key: &str| {
-            nearest(key)
-                .map(|(node, folder)| Ok::<_, Error>(path::resolve(folder, node.text()?)))
-                .transpose()
-        };
+        let folder =
+            |key: &str| nearest(key).map(|(node, folder)| locate(node, folder)).transpose();
         let absolute = |path: &String| path::tidy(&path::join(&here, path));
 
-        let (mut options, mut sources) = (Vec::new(), Vec::new());
-        for Layer(document, folder) in layers.iter().rev() {
-            for entry in document.get("options").map_or(&[][..], Node::entries) {
-                options.push((entry.key.clone(), spell(&entry.value)?));
+        let given = |key: &str, read: &dyn Fn(&Node, &str) -> Result<String>| {
+            let mut all = Vec::new();
+            for Layer(document, folder) in layers.iter().rev() {
+                let shared = !fs::is_file(&path::join(folder, recipe::FILE_NAME));
+                for Entry { key, span, value } in document.get(key).map_or(&[][..], Node::entries) {
+                    all.push(Given {
+                        name: key.clone(),
+                        value: read(value, folder)?,
+                        span: Some(span.clone()),
+                        shared,
+                    });
+                }
             }
-            for entry in document.get("sources").map_or(&[][..], Node::entries) {
-                sources.push((entry.key.clone(), path::resolve(folder, entry.value.text()?)));
-            }
-        }
-        options.extend(request.options.iter().cloned());
-        sources
-            .extend(request.sources.iter().map(|(name, folder)| (name.clone(), absolute(folder))));
+            Ok::<_, Error>(all)
+        };
+        let typed =
+            |name: &String, value| Given { name: name.clone(), value, span: None, shared: false };
+        let mut options = given("options", &|node, _| spell(node))?;
+        let mut sources = given("sources", &locate)?;
+        options.extend(request.options.iter().map(|(name, value)| typed(name, value.clone())));
+        sources.extend(request.sources.iter().map(|(name, folder)| typed(name, absolute(folder))));
 
         let toolchain = match (&request.toolchain, text("toolchain")?) {
             (Some(choice), _) => {
@@ -163,8 +178,12 @@ impl Settings {
         });
         let limit = nearest("cache_limit")
             .map(|(node, _)| parse_cache_limit(node.text()?).map_err(|error| error.at(&node.span)));
+        let limit =
+            host::variable("TEPUI_CACHE_LIMIT").map(|size| parse_cache_limit(&size)).or(limit);
         let cache = request
             .cache
+            .clone()
+            .or_else(|| host::variable("TEPUI_CACHE"))
             .as_ref()
             .map(absolute)
             .or(folder("cache")?)

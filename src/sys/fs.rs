@@ -125,6 +125,15 @@ pub fn files_below(folder: &str) -> Vec<String> {
     list(folder).unwrap_or_default().into_iter().flat_map(expand).collect()
 }
 
+/// Whether some folder strictly below `folder` is empty.
+pub fn has_empty_folder(folder: &str) -> bool {
+    let inner =
+        list(folder).unwrap_or_default().into_iter().filter(|(_, kind)| *kind == EntryKind::Folder);
+    inner.map(|(name, _)| path::join(folder, &name)).any(|inner| {
+        list(&inner).is_ok_and(|entries| entries.is_empty()) || has_empty_folder(&inner)
+    })
+}
+
 /// The room that a file takes on disk, and when it was last written or touched.
 pub fn usage(path: &str) -> Option<(u64, SystemTime)> {
     let metadata = fs::symlink_metadata(path).ok()?;

@@ -16,6 +16,10 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+pub fn arguments() -> Vec<std::ffi::OsString> {
+    std::env::args_os().collect()
+}
+
 pub fn home() -> Option<String> {
     fs::to_text(std::env::home_dir()?).ok()
 }

@@ -1,6 +1,6 @@
 //! A compiler that was found and asked what it is. GCC and Clang share most spellings.
 
-use crate::base::{Map, Roots};
+use crate::base::{Map, Roots, Set};
 use crate::graph::{Command, Style, Words};
 use crate::model::{Language, Profile, Settings};
 
@@ -149,22 +149,21 @@ impl Compiler {
             // Otherwise GCC swaps a system header's path for the real one when that is shorter.
             flags.push("-fno-canonical-system-headers".into());
         }
-        flags.extend(Self::spell(&[&profile.settings], language));
+        flags.extend(Self::spell(&[], &[&profile.settings], language));
         flags
     }
 
-    /// The flags for `settings`, which go from the target's own to those of what it uses.
-    /// Folders keep that order. Flags take the reverse, so that the target's own come last and win.
-    pub fn spell(settings: &[&Settings], language: Language) -> Vec<String> {
-        let mut seen = crate::base::Set::default();
+    /// The header folders of `searched`, then the macros and flags of `applied`.
+    pub fn spell(searched: &[&Settings], applied: &[&Settings], language: Language) -> Vec<String> {
+        let mut seen = Set::default();
         let mut flags = Vec::new();
-        for folder in settings.iter().flat_map(|settings| &settings.include) {
+        for folder in searched.iter().flat_map(|settings| &settings.include) {
             flags.extend(seen.insert(folder).then(|| format!("-I{folder}")));
         }
-        for folder in settings.iter().flat_map(|settings| &settings.system_include) {
+        for folder in searched.iter().flat_map(|settings| &settings.system_include) {
             flags.extend(["-isystem".into(), folder.clone()]);
         }
-        for settings in settings.iter().rev() {
+        for settings in applied {
             flags.extend(settings.defines.iter().map(|define| format!("-D{define}")));
             flags.extend(settings.flags.compile[language].iter().cloned());
         }

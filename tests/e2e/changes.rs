@@ -296,3 +296,24 @@ fn included_recipe_file_and_settings_file() {
     assert_eq!(app.value(), 3);
     assert_eq!(app.value_with("-Dvalue=4"), 4);
 }
+
+#[test]
+fn time_of_identical_once_headers() {
+    let once =
+        "#pragma once\n#ifdef VALUE\n#undef VALUE\n#define VALUE 2\n#else\n#define VALUE 1\n#endif";
+    let app =
+        Fixture::app("", "#include \"a.h\"\n#include \"b.h\"").with("a.h", once).with("b.h", once);
+    app.shell("touch -d 2001-01-01 a.h b.h");
+    assert_eq!(app.value(), 1);
+    app.shell("touch b.h");
+    assert_eq!(app.value(), 2);
+}
+
+#[test]
+fn file_that_a_linker_writes_on_the_side_is_restored_with_its_output() {
+    let mut app = Fixture::app("flags.link = ['-Wl,-Map=app.map']", "#define VALUE 0");
+    app.build("");
+    app.check_out("second");
+    assert_eq!(app.build("").count("cached"), 2);
+    assert!(app.output("app.map").exists());
+}

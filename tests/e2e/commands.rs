@@ -194,3 +194,24 @@ fn build_folder_never_overwrites_a_strangers_file() {
     app.tepui("clean -B .").succeeds();
     assert!(app.path("main.c").exists());
 }
+
+#[test]
+fn options_count_on_both_sides_of_the_subcommand_and_shared_settings_may_name_others() {
+    let fixture = Fixture::new("[option.a]\ntype = 'string'\n[option.b]\ntype = 'string'")
+        .with("../home/.config/tepui/config.toml", "options.other = 1\nsources.mesa = '~/mesa'");
+    assert_eq!(
+        fixture.tepui("-D a=list -j2 list -Db=2 -j1").succeeds().stdout.trim(),
+        "-D a=list\n-D b=2"
+    );
+    fixture.write(".tepui/config.toml", "options.other = 1");
+    fixture.tepui("list").exits(2).says("--> .tepui/config.toml:1:9");
+}
+
+#[test]
+fn test_waits_for_executables_that_a_pattern_names() {
+    let app = Fixture::app(
+        &format!("[test.t]\ncommand = ['{BUILD}/bin/app']\nuses = ['ap*']"),
+        "#define VALUE 0",
+    );
+    app.tepui("test").succeeds().says("1 passed");
+}

@@ -6,7 +6,8 @@ fn errors(cases: &[(&str, &str)]) -> String {
     let error = |(tables, arguments): &(&str, &str)| {
         let fixture = Fixture::new(tables)
             .with("main.c", "int main(void) { return 0; }")
-            .with("t.h.in", "#define A @VALEU@");
+            .with("t.h.in", "#define A @VALEU@")
+            .with("cmake.h.in", "#cmakedefine A");
         fixture.tepui(&format!("build {arguments}")).exits(2).stderr
     };
     cases.iter().map(error).collect::<Vec<_>>().join("\n")
@@ -46,6 +47,10 @@ fn expressions() {
         "[option.f]\ntype = 'feature'\n[executable.app]\nwhen = 'option.f'",
         "[package.absent]\nrequired = false\n[executable.app]\ndir = '${package.absent.prefix}'",
         "[probe.a]\nwhen = 'probe.b'\nheader = 'a.h'\n[probe.b]\nwhen = 'probe.a'\nheader = 'b.h'",
+        "[option.f]\ntype = 'feature'\n[executable.app]\nwhen = 'not option.f'",
+        "[executable.app]\nwhen = '${false} and ${false}'",
+        "[executable.app]\nwhen = \"profile == 'debug'\"",
+        "version = '${1}'",
         "[library.same]\neach.n = [1, 2]\nkind = 'headers'",
     ]);
     insta::assert_snapshot!(errors);
@@ -60,6 +65,9 @@ fn targets() {
         "[library.a]\nkind = 'headers'\nuses = ['b']\n[library.b]\nkind = 'headers'\nuses = ['a']",
         "[config.twice]\nheader = 'a.h'\n[embed.twice]\nfile = 'main.c'",
         "[library.l]\nkind = 'statik'",
+        "[library.l]\ndir = 'absent'",
+        "[config.c]\nheader = 'c.h'\n[library.l]\nsources = ['${config.c}/*.c']",
+        "[config.c]\nheader = 'c.h'\ntemplate = 'cmake.h.in'",
         "[library.'../l']",
         "[generate.g]\ncommand = ['true']\noutputs = ['../x.h']",
         "[generate.g]\ncommand = ['echo hi > x']\nstdout = 'x'",

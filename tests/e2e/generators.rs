@@ -292,3 +292,47 @@ fn tepui_inside_make_takes_only_the_slots_that_it_is_given() {
     let makefile = "all: hold inner\nhold:\n\t@until [ -e done ]; do sleep 0.01; done\ninner:\n\t+@$(TEPUI) test; s=$$?; touch done; exit $$s\n";
     assert!(Fixture::new(tables).with("Makefile", makefile).shell("make -j2").contains("4 passed"));
 }
+
+#[test]
+fn output_that_a_reader_first_tries_to_open_for_writing_is_still_an_input() {
+    let prelude = "import sys\ntry: file = open(sys.argv[1], 'r+b')\nexcept OSError: file = open(sys.argv[1], 'rb')";
+    let app =
+        python(prelude, "file.read().count(b'MARK')").with("l/l.c", "char text[] = \"MARK\";");
+    app.edit("tepui.toml", "'make.py']", "'make.py', '${library.l}']");
+    app.edit("tepui.toml", "[generate", "[library.l]\nsources = ['l/*.c']\n[generate");
+    assert_eq!(app.value_with("--profile release"), 1);
+    app.edit("l/l.c", "MARK", "MARKMARK");
+    assert_eq!(app.value_with("--profile release"), 2);
+}
+
+#[test]
+fn folders_and_links_that_a_generator_leaves_are_part_of_its_result() {
+    let maker =
+        "uses = ['maker']\n[generate.maker]\ncommand = ['sh', 'maker.sh', '${out}']\nstdout = 'x'";
+    let mut fixture = shell("test -d $1/../maker/sub && echo yes || echo no", maker);
+    for (script, answer) in [("mkdir $1/sub", "yes\n"), ("", "no\n"), ("ln -s . $1/sub", "yes\n")] {
+        fixture.write("maker.sh", script);
+        assert_eq!(printed(&fixture), answer);
+        assert_eq!(fixture.build("g").ran(), [""; 0]);
+        fixture.check_out(&format!("checkout{}", script.len()));
+        assert_eq!(printed(&fixture), answer);
+    }
+}
+
+#[test]
+fn path_from_the_output_folder_is_that_of_each_build_folder() {
+    let fixture = shell("realpath --relative-to=$1 g.sh", "");
+    assert_eq!(printed(&fixture), "../../../../g.sh\n");
+    fixture.build("-B near");
+    assert_eq!(fixture.read("near/gen/g/g.txt"), "../../../g.sh\n");
+}
+
+#[test]
+fn module_with_a_compiled_copy_follows_its_time_as_python_does() {
+    let app = python("import module", "module.N").with("scripts/module.py", "N = 1");
+    app.shell("touch -d 2001-01-01 scripts/module.py; python3 scripts/make.py");
+    app.edit_keeping_mtime("scripts/module.py", "1", "2");
+    app.value();
+    app.shell("touch scripts/module.py");
+    assert_eq!(app.value(), 2);
+}

@@ -202,6 +202,7 @@ impl History {
             .filter(|file| file.is_file() && wanted(file.to_str().unwrap()))
             .collect();
         let Some(file) = self.random.choice(&files) else { return };
+        self.built.clear();
         let mut bytes = std::fs::read(file).unwrap();
         let at = self.random.usize(..=bytes.len());
         match (self.random.u8(..3), bytes.get_mut(at)) {
@@ -210,7 +211,6 @@ impl History {
             _ => return std::fs::remove_file(file).unwrap(),
         }
         std::fs::write(file, bytes).unwrap();
-        self.built.clear();
     }
 
     /// Gives a build something to do, and kills it somewhere in the time that builds take.

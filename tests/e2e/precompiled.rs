@@ -353,3 +353,52 @@ fn clang_precompiles_only_when_asked_and_then_reproducibly() {
     fixture.build(&format!("{arguments} --no-cache -j1"));
     assert_eq!(outputs(&fixture.path(BUILD)), incremental);
 }
+
+#[test]
+fn macro_of_the_command_line_that_the_header_undefines() {
+    let value = format!(
+        "{BIG}\n#if defined GIVEN || defined linux\n#define N 1\n#else\n#define N 2\n#endif"
+    );
+    for (header, accelerated) in [
+        ("#undef GIVEN", 0),
+        ("#undef linux", 0),
+        ("#undef GIVEN\n#define GIVEN 2\n#undef OTHER", SOURCES),
+    ] {
+        assert_eq!(
+            compare_working(&library("c", "defines = ['GIVEN']", header, &value, "N")),
+            accelerated
+        );
+    }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn global_register_variable() {
+    let header = "register long kept\n__asm__(\"rbx\");\nlong g(long);";
+    assert_eq!(compare_working(&library("c", "", header, BIG, "g(x) + g(x + 1)")), 0);
+}
+
+#[test]
+fn header_that_shares_its_guard_with_its_includer_is_not_entered() {
+    let util = |inner: &str| format!("#ifndef UTIL_H\n#define UTIL_H\n#include <{inner}>\n#endif");
+    let fixture = library("c", "", "int data = 1;", BIG, "1")
+        .with("include/a.h", util("b.h"))
+        .with("include/b.h", util("big.h"));
+    fixture.edit("src/0.c", "big.h", "a.h");
+    assert_eq!(compare_working(&fixture), SOURCES - 1);
+}
+
+#[test]
+fn source_with_nothing_but_includes_and_header_with_line_directives() {
+    compare_working(
+        &library("c", "flags.c = ['-Wpedantic']", "int declared(void);", BIG, "1")
+            .with("src/empty.c", BIG),
+    );
+    compare_working(&library(
+        "c",
+        "flags.c = ['-Wall']",
+        "#line 5 \"grammar.y\"\nstatic int idle(void) { return 1; }",
+        BIG,
+        "1",
+    ));
+}

@@ -143,11 +143,47 @@ fn native_toolchain_honours_variables_and_a_file_replaces_it() {
 
 #[test]
 fn globs_pass_build_folders_by() {
-    let tables = "[executable.app]\nsources = ['**/*.c']\nexclude = ['skip/*']\nuses = ['g']\n[generate.g]\ncommand = ['echo', 'int g;']\nstdout = 'g.c'";
+    let tables = "[executable.app]\nsources = ['**/*.c']\nexclude = ['skip']\nuses = ['g']\n[generate.g]\ncommand = ['echo', 'int g;']\nstdout = 'g.c'";
     let app = Fixture::new(tables)
         .with("a/b/main.c", "int main(void) { return 1; }")
         .with("skip/bad.c", "not C")
         .with(".hidden/bad.c", "not C");
     app.build("-B other");
     assert_eq!(app.value(), 1);
+}
+
+#[test]
+fn flags_of_what_is_used_keep_their_written_order() {
+    let tables = "uses = ['w*']\n[probe.'w${flag}']\neach.flag = ['-fsigned-char', '-funsigned-char']\nflag = '${flag}'";
+    assert_eq!(Fixture::app(tables, "#define VALUE ((char)-1 > 0)").value(), 1);
+}
+
+#[test]
+fn generator_keeps_its_tools_settings_and_may_make_a_source_to_include() {
+    let tables = r#"
+        uses = ["table"]
+        exclude = ["${generate.table}/table.c"]
+        [library.tool]
+        kind = "headers"
+        public.defines = ["TOOL"]
+        [generate.table]
+        uses = ["tool"]
+        command = ["echo", "int table = 4;"]
+        stdout = "table.c"
+    "#;
+    assert_eq!(
+        Fixture::app(tables, "#include \"table.c\"\n#ifndef TOOL\n#define VALUE table\n#endif")
+            .value(),
+        4
+    );
+}
+
+#[test]
+fn archive_may_call_back_into_its_user() {
+    let tables = "uses = ['upper']\n[library.upper]\nsources = ['upper/*.c']\nuses = ['lower']\n[library.lower]\nsources = ['lower/*.c']";
+    let app = Fixture::app(tables, "int a(void);\n#define VALUE a()")
+        .with("upper/a.c", "int b(void); int a(void) { return b(); }")
+        .with("lower/b.c", "int c(void); int b(void) { return c(); }")
+        .with("upper/c.c", "int c(void) { return 3; }");
+    assert_eq!(app.value(), 3);
 }
