@@ -35,14 +35,8 @@ pub(super) struct Slot {
 }
 
 /// The stamp of the real path `real` that changes whenever the answer to `ask` does.
-pub(super) fn stamp(ask: Ask, real: &str) -> Stamp {
-    match ask {
-        Ask::Content | Ask::Kind | Ask::Modified => Stamp::of_file(real),
-        Ask::Link => Stamp::of_link(real),
-        Ask::Entries => Stamp::of_folder(real),
-        Ask::Target => Stamp::of_folder(real).identity(),
-        Ask::Program | Ask::Library | Ask::Location => Stamp::Other,
-    }
+fn stamp(ask: Ask, real: &str) -> Stamp {
+    ask.sight().map_or(Stamp::Other, |sight| Stamp::of(sight, real))
 }
 
 impl Disk {

@@ -32,6 +32,7 @@ pub use signature::Signature;
 pub use state::{Outcome, Output, Record, State};
 
 use crate::base::Digest;
+use crate::sys::Sight;
 use serde::{Deserialize, Serialize};
 
 /// A question about the machine.
@@ -85,8 +86,18 @@ impl Ask {
         Query { subject: subject.to_owned(), ask: self }
     }
 
-    /// Whether the subject is a path.
+    /// What stamp stands in for the answer. `None` if the subject is no path.
+    fn sight(self) -> Option<Sight> {
+        match self {
+            Self::Content | Self::Kind | Self::Modified => Some(Sight::File),
+            Self::Link => Some(Sight::Link),
+            Self::Entries => Some(Sight::Entries),
+            Self::Target => Some(Sight::Identity),
+            Self::Program | Self::Library | Self::Location => None,
+        }
+    }
+
     fn is_about_path(self) -> bool {
-        !matches!(self, Self::Program | Self::Library | Self::Location)
+        self.sight().is_some()
     }
 }

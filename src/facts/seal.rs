@@ -6,20 +6,21 @@
 //!
 //! The file is one [`Saved`] in the framing of [`codec`].
 
-use super::{Ask, Disk, disk};
-use crate::base::{Digest, Result, codec, limits};
-use crate::sys::{Stamp, fs, host};
+use super::{Ask, Disk};
+use crate::base::{Digest, Map, Result, codec, limits, path};
+use crate::sys::{Sight, Stamp, fs, host};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 const FORMAT: &str = "tepui seal 1\n";
-/// Paths that one thread checks at a time.
+/// The most names that one thread checks at a time.
 const BATCH: usize = 1024;
 
 /// Gathers what a build looks at without going through its [`Disk`].
 #[derive(Default)]
 pub struct Seal {
-    files: Mutex<Vec<(String, Ask, Stamp)>>,
+    files: Mutex<Vec<(String, Sight, Stamp)>>,
     variables: Mutex<Vec<String>>,
 }
 
@@ -34,26 +35,53 @@ struct Saved<'a> {
     batches: Vec<&'a [u8]>,
 }
 
-/// Real paths, and one digest over all their stamps.
+/// Names in one real folder, and one digest over all their stamps.
 #[derive(Serialize, Deserialize)]
 struct Batch<'a> {
+    folder: &'a str,
     #[serde(borrow)]
-    paths: Vec<(&'a str, Ask)>,
+    names: Vec<(&'a str, Sight)>,
     stamps: Digest,
+}
+
+impl Batch<'_> {
+    fn encode(folder: &str, entries: &[(&str, Sight, Stamp)]) -> Vec<u8> {
+        let (names, stamps): (_, Vec<_>) =
+            entries.iter().map(|&(name, sight, stamp)| ((name, sight), stamp)).unzip();
+        codec::to_bytes(&Batch { folder, names, stamps: Digest::of_value(&stamps) })
+    }
+
+    fn holds(bytes: &[u8]) -> bool {
+        codec::from_bytes(bytes).is_some_and(|Batch { folder, names, stamps }| {
+            Digest::of_value(&Stamp::of_each(folder, &names)) == stamps
+        })
+    }
 }
 
 fn values(names: &[String]) -> Digest {
     Digest::of_value(&names.iter().map(|name| host::variable(name)).collect::<Vec<_>>())
 }
 
+/// Compilers ask of each source whether it is a link, and one look can answer that too.
+fn merge_looks(entries: &mut Vec<(&str, Sight, Stamp)>) {
+    entries.sort_unstable_by_key(|&(name, sight, _)| (name, sight as u8));
+    entries.dedup_by(|later, earlier| {
+        let is_plain = matches!(*earlier, (name, Sight::File, Stamp::Content { .. }) if *later == (name, Sight::Link, Stamp::Other));
+        if is_plain {
+            earlier.1 = Sight::PlainFile;
+        }
+        is_plain || later == earlier
+    });
+}
+
 impl Seal {
-    pub fn watch(&self, ask: Ask, real: &str) {
-        self.files.lock().push((real.to_owned(), ask, Stamp::settled(|| disk::stamp(ask, real))));
+    pub fn watch(&self, sight: Sight, real: &str) {
+        self.files.lock().push((real.to_owned(), sight, Stamp::settled(|| Stamp::of(sight, real))));
     }
 
     /// Reads a recipe or toolchain file.
     pub fn read(&self, real: &str) -> Result<Vec<u8>> {
-        self.watch(Ask::Content, real);
+        self.watch(Sight::File, real);
         fs::read_input(real, limits::RECIPE_BYTES)
     }
 
@@ -63,20 +91,30 @@ impl Seal {
     }
 
     pub fn encode(&self, request: Digest, actions: usize, disk: &Disk) -> Vec<u8> {
-        let mut files = self.files.lock().clone();
-        let table = disk.table.read();
-        let seen = table.iter().filter(|(query, slot)| slot.checked && query.ask.is_about_path());
-        files.extend(seen.filter_map(|(query, slot)| {
-            Some((disk.roots.real(&query.subject), query.ask, slot.known?.0))
-        }));
-        let batch = |files: &[(String, Ask, Stamp)]| {
-            let stamps = Digest::of_value(&files.iter().map(|file| file.2).collect::<Vec<_>>());
-            codec::to_bytes(&Batch {
-                paths: files.iter().map(|(path, ask, _)| (path.as_str(), *ask)).collect(),
-                stamps,
-            })
-        };
-        let batches: Vec<_> = files.chunks(BATCH).map(batch).collect();
+        let (table, files) = (disk.table.read(), self.files.lock());
+        let seen = table.iter().filter(|(_, slot)| slot.checked);
+        let seen = seen.filter_map(|(query, slot)| {
+            Some((query.subject.as_str(), Ask::sight(query.ask)?, slot.known?.0))
+        });
+        let mut folders: Map<&str, Vec<_>> = Map::default();
+        for (path, sight, stamp) in
+            seen.chain(files.iter().map(|(path, sight, stamp)| (path.as_str(), *sight, *stamp)))
+        {
+            // The links to the roots are gone by the time that the seal is checked.
+            let is_root = disk.roots.links().any(|(link, _)| link == path);
+            let (folder, name) =
+                if is_root { (path, "") } else { (path::parent(path), path::file_name(path)) };
+            folders.entry(folder).or_default().push((name, sight, stamp));
+        }
+        let mut batches = Vec::new();
+        for (folder, mut entries) in folders {
+            merge_looks(&mut entries);
+            batches.extend(
+                entries
+                    .chunks(BATCH)
+                    .map(|entries| Batch::encode(&disk.roots.real(folder), entries)),
+            );
+        }
         let variables = self.variables.lock().clone();
         let batches = batches.iter().map(Vec::as_slice).collect();
         codec::encode(
@@ -88,23 +126,20 @@ impl Seal {
     /// The number of actions that the seal vouches for, if it still holds for `request`.
     pub fn holds(bytes: &[u8], request: Digest) -> Option<usize> {
         let saved: Saved = codec::decode(FORMAT, bytes)?;
-        let batch_holds = |bytes: &&[u8]| {
-            codec::from_bytes(bytes).is_some_and(|Batch { paths, stamps }| {
-                Digest::of_value(
-                    &paths.iter().map(|&(path, ask)| disk::stamp(ask, path)).collect::<Vec<_>>(),
-                ) == stamps
-            })
+        let next = AtomicUsize::new(0);
+        let check = || {
+            let mut batches =
+                std::iter::from_fn(|| saved.batches.get(next.fetch_add(1, Ordering::Relaxed)));
+            let all_hold = batches.all(|batch| Batch::holds(batch));
+            // One that fails spares the other threads the rest.
+            next.store(saved.batches.len(), Ordering::Relaxed);
+            all_hold
         };
         let all_hold = || {
+            let threads = host::cores().min(1 + bytes.len() / (16 << 10));
             std::thread::scope(|scope| {
-                let mut shares =
-                    saved.batches.chunks(saved.batches.len().div_ceil(host::cores()).max(1));
-                let own = shares.next().unwrap_or_default();
-                let others: Vec<_> = shares
-                    .map(|share| scope.spawn(move || share.iter().all(batch_holds)))
-                    .collect();
-                own.iter().all(batch_holds)
-                    && others.into_iter().all(|other| other.join().unwrap_or(false))
+                let others: Vec<_> = (1..threads).map(|_| scope.spawn(check)).collect();
+                check() && others.into_iter().all(|other| other.join().unwrap_or(false))
             })
         };
         (saved.request == request && saved.values == values(&saved.variables) && all_hold())

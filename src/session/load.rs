@@ -5,15 +5,15 @@ use super::folder::{BuildFolder, SEAL, STATE};
 use super::goals::Selector;
 use super::world::Window;
 use crate::base::{Digest, Result, Roots, Set, path};
-use crate::events::Event;
+use crate::events::{Event, Summary};
 use crate::exec::{Executor, Policy};
-use crate::facts::{Ask, Disk, Seal, State};
+use crate::facts::{Disk, Seal, State};
 use crate::lower::{self, Lowered};
 use crate::model::{Origin, Project, Source};
 use crate::recipe::Recipe;
 use crate::resolve::{Choices, Given, OptionValue, Resolver};
 use crate::store::{Fetcher, Tree};
-use crate::sys::{Jobs, fs, host};
+use crate::sys::{Jobs, Sight, fs, host};
 use crate::toolchain::Toolchain;
 use std::sync::Arc;
 
@@ -89,10 +89,10 @@ impl Session<'_> {
                 source.origin = Origin::Folder(given.value.clone());
             }
             if let Origin::Folder(folder) = &source.origin {
-                seal.watch(Ask::Target, folder);
+                seal.watch(Sight::Identity, folder);
             }
             let tree = fetcher.fetch(&source, &spare)?;
-            seal.watch(Ask::Target, &tree.folder);
+            seal.watch(Sight::Identity, &tree.folder);
             Ok((source.name, tree))
         };
         sources.iter().map(fetch).collect()
@@ -170,9 +170,11 @@ impl Session<'_> {
             let encoded = state.needs_saving(&disk).then(|| state.encode(&disk));
             let sealed = sealed.map(|(request, actions)| seal.encode(request, actions, &disk));
             executor.try_store(|store| {
+                // A small edit leaves the earlier history about as good a guide to misses.
+                let Summary { ran, fresh, .. } = executor.summary();
                 encoded
                     .iter()
-                    .filter(|_| executor.summary().ran > 0)
+                    .filter(|_| ran > fresh / 20)
                     .try_for_each(|state| store.put_history(history_id, state))?;
                 store.finish()
             });

@@ -14,4 +14,4 @@ mod stamp;
 
 pub use jobs::Jobs;
 pub use observe::{Access, Observer};
-pub use stamp::Stamp;
+pub use stamp::{Sight, Stamp};

@@ -4,9 +4,11 @@
 //! tick of the file system's clock share that time. So a stamp is only taken once its tick has
 //! passed: any later write then gives another stamp.
 
-use rustix::fs::{FileType, Stat};
+use crate::base::path;
+use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, Stat};
 use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 
 const SECOND: i64 = 1_000_000_000;
@@ -28,19 +30,56 @@ pub enum Stamp {
     },
 }
 
+/// What a stamp is to notice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sight {
+    /// Another version of a file, through any links.
+    File,
+    /// That, or a link taking the file's place.
+    PlainFile,
+    /// Another link.
+    Link,
+    /// A name added to, removed from or changed in a folder.
+    Entries,
+    /// Another folder.
+    Identity,
+}
+
 impl Stamp {
-    /// Follows links. Tells one version of a file from another.
     pub fn of_file(path: &str) -> Self {
-        Self::new(rustix::fs::stat(path), FileType::RegularFile)
+        Self::of(Sight::File, path)
     }
 
-    /// Follows links. Changes when an entry is added, removed or renamed.
-    pub fn of_folder(path: &str) -> Self {
-        Self::new(rustix::fs::stat(path), FileType::Directory)
+    pub fn of(sight: Sight, path: &str) -> Self {
+        Self::at(CWD, sight, path)
     }
 
-    pub fn of_link(path: &str) -> Self {
-        Self::new(rustix::fs::lstat(path), FileType::Symlink)
+    /// The stamps of names in one folder. The kernel then walks the folder's path only once.
+    pub fn of_each(folder: &str, names: &[(&str, Sight)]) -> Vec<Self> {
+        let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let opened = (names.len() > 2)
+            .then(|| rustix::fs::open(folder, flags, Mode::empty()).ok())
+            .flatten();
+        let stamp = |&(name, sight): &(&str, Sight)| match &opened {
+            Some(folder) if !name.is_empty() => Self::at(folder.as_fd(), sight, name),
+            _ => Self::of(sight, &path::join(folder, name)),
+        };
+        names.iter().map(stamp).collect()
+    }
+
+    fn at(folder: BorrowedFd, sight: Sight, path: &str) -> Self {
+        let (wanted, flags) = match sight {
+            Sight::File => (FileType::RegularFile, AtFlags::empty()),
+            Sight::PlainFile => (FileType::RegularFile, AtFlags::SYMLINK_NOFOLLOW),
+            Sight::Link => (FileType::Symlink, AtFlags::SYMLINK_NOFOLLOW),
+            Sight::Entries | Sight::Identity => (FileType::Directory, AtFlags::empty()),
+        };
+        match (sight, Self::new(rustix::fs::statat(folder, path, flags), wanted)) {
+            (Sight::Identity, Self::Content { device, inode, .. }) => {
+                Self::Content { device, inode, size: 0, mode: 0, modified: 0, changed: 0 }
+            }
+            (_, stamp) => stamp,
+        }
     }
 
     #[allow(clippy::unnecessary_cast, reason = "the fields' types vary with the architecture")]
@@ -103,11 +142,5 @@ impl Stamp {
 
     pub fn is_executable(self) -> bool {
         matches!(self, Self::Content { mode, .. } if mode & 0o111 != 0)
-    }
-
-    /// Keeps only which file it is, and not what is in it.
-    pub fn identity(self) -> Self {
-        let Self::Content { device, inode, .. } = self else { return self };
-        Self::Content { device, inode, size: 0, mode: 0, modified: 0, changed: 0 }
     }
 }
