@@ -10,10 +10,10 @@ use support::{Bench, CHECKOUT, compare, summary};
 
 const ARCHIVES: [&str; 3] =
     ["src/compiler/nir/libnir.a", "src/compiler/libcompiler.a", "src/util/libmesa_util.a"];
-/// The smallest configuration in which Mesa embeds libclc.
+/// A small configuration that embeds libclc and, like the recipe, describes the tests.
 const MESON_OPTIONS: &str = "-Dplatforms= -Dgallium-drivers=swrast -Dvulkan-drivers= -Dglx=disabled -Degl=disabled \
     -Dgbm=disabled -Dosmesa=true -Dgallium-opencl=icd -Dstatic-libclc=all -Dzstd=enabled \
-    -Dvalgrind=disabled -Dlibunwind=disabled";
+    -Dbuild-tests=true -Dvalgrind=disabled -Dlibunwind=disabled";
 
 /// Each checkout is a folder with `mesa/` and `recipe/`, and the builds `peer/` and `ours/`.
 struct Nir {

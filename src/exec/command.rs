@@ -99,6 +99,7 @@ impl Executor<'_> {
         let response_file = format!("@{}/arguments", roots.portable(&scratch.0));
         match &command.style {
             Style::Tool { program_words, unkeyed } => {
+                spawn.aided = matches!(action.verb, Verb::Compile | Verb::Precompile | Verb::Probe);
                 spawn.arguments.splice(
                     *program_words..*program_words,
                     unkeyed.iter().chain(extra).map(String::as_str),

@@ -11,6 +11,9 @@ use std::sync::{Arc, OnceLock};
 
 pub(super) const LOADER_CACHE: &str = "/etc/ld.so.cache";
 
+/// Its files are hidden from generators, so it counts for nothing in a listing.
+pub(super) const PYTHON_CACHE: &str = "__pycache__";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct QueryId(pub(super) u32);
 
@@ -184,9 +187,10 @@ impl Disk {
             }
             (Ask::Link, _) => fs::link_target(&real).map(of_path),
             (Ask::Target, _) => fs::canonical(&real).ok().map(of_path),
-            (Ask::Entries, _) => {
-                fs::list(&real).ok().map(|entries| Answer::Value(Digest::of_value(&entries)))
-            }
+            (Ask::Entries, _) => fs::list(&real).ok().map(|mut entries| {
+                entries.retain(|(name, _)| name != PYTHON_CACHE);
+                Answer::Value(Digest::of_value(&entries))
+            }),
         };
         answer.unwrap_or(Answer::Other)
     }

@@ -49,7 +49,7 @@ pub enum Ask {
     Content,
     /// The same without reading a file.
     Kind,
-    /// When it was last modified, for the few readers that go by that.
+    /// When it was last modified, where GCC goes by that.
     Modified,
     /// Whether it is a link, and its text.
     Link,

@@ -3,7 +3,7 @@
 //! Each path is stamped while the process waits to open it, and again when the action is over.
 //! Only if the two agree is the file's content known to be what the action saw.
 
-use super::disk::LOADER_CACHE;
+use super::disk::{LOADER_CACHE, PYTHON_CACHE};
 use super::{Answer, Ask, Disk, Group, Query, QueryId};
 use crate::base::{Map, Roots, path};
 use crate::graph::{Action, Command, Style};
@@ -21,6 +21,8 @@ pub struct Recorder<'a> {
     seen: Map<Query, Stamp>,
     /// What a tool opened for writing in the build folder, and its stamp before that.
     written: Map<String, Stamp>,
+    /// Paths that the action itself says were missing.
+    missed: Vec<String>,
     lost: Option<String>,
     asked_time: bool,
     used_loader: bool,
@@ -48,6 +50,7 @@ impl<'a> Recorder<'a> {
             is_script,
             seen,
             written,
+            missed: Vec::new(),
             lost: None,
             asked_time: false,
             used_loader: false,
@@ -68,8 +71,10 @@ impl<'a> Recorder<'a> {
     pub fn built_paths(&self) -> Vec<String> {
         self.seen
             .keys()
-            .map(|query| query.subject.clone())
+            .map(|query| &query.subject)
+            .chain(&self.missed)
             .filter(|path| Roots::is_built(path))
+            .cloned()
             .collect()
     }
 
@@ -112,6 +117,13 @@ impl<'a> Recorder<'a> {
         let mut doubt = self.lost;
         let mut facts = Vec::with_capacity(self.seen.len());
         let mut derived = Vec::from_iter(located.then(|| Ask::Location.about("")));
+        for subject in self.missed {
+            let id = disk.intern(Query { subject, ask: Ask::Content });
+            match disk.answer(id) {
+                Answer::Missing => facts.push((id, Answer::Missing)),
+                _ => doubt = Some(format!("`{}` changed while it ran", disk.query(id).subject)),
+            }
+        }
         for (query, stamp) in self.seen {
             let (subject, name) = (query.subject.as_str(), path::file_name(&query.subject));
             let is_outside = path::is_absolute(subject);
@@ -144,9 +156,7 @@ impl<'a> Recorder<'a> {
                 }
             }
         }
-        derived.extend(
-            timed_files(&facts, disk, self.is_script).iter().map(|file| Ask::Modified.about(file)),
-        );
+        derived.extend(twin_headers(&facts, disk).iter().map(|file| Ask::Modified.about(file)));
         let derived = derived.into_iter().map(|query| disk.intern(query));
         facts.extend(derived.map(|id| (id, disk.answer(id))));
         Evidence { groups: disk.split_into_groups(facts), doubt }
@@ -227,8 +237,8 @@ fn generated_folder(path: &str) -> Option<&str> {
     Some(path.strip_prefix("gen/")?.split_once('/')?.0)
 }
 
-/// Files whose times decided what the action made of them.
-fn timed_files(facts: &[(QueryId, Answer)], disk: &Disk, is_script: bool) -> Vec<String> {
+/// GCC takes two `#pragma once` headers for one if they agree in content and time.
+fn twin_headers(facts: &[(QueryId, Answer)], disk: &Disk) -> Vec<String> {
     let mut by_content: Map<_, Vec<QueryId>> = Map::default();
     for &(id, answer) in facts {
         if let Answer::File { digest, .. } = answer {
@@ -237,20 +247,6 @@ fn timed_files(facts: &[(QueryId, Answer)], disk: &Disk, is_script: bool) -> Vec
     }
     let paths =
         |ids: &Vec<QueryId>| ids.iter().map(|&id| disk.query(id).subject).collect::<Vec<_>>();
-    if is_script {
-        // Python trusts a `.pyc` for as long as its source has the time that it had.
-        let source = |file: String| {
-            let (folder, name) = file.strip_suffix(".pyc")?.rsplit_once("/__pycache__/")?;
-            Some(format!("{folder}/{}.py", name.split('.').next()?))
-        };
-        return by_content
-            .values()
-            .flat_map(paths)
-            .filter(|file| !path::is_absolute(file))
-            .filter_map(source)
-            .collect();
-    }
-    // GCC takes two `#pragma once` headers for one if they agree in content and time.
     let are_twins = |files: &Vec<String>| {
         let real: Vec<_> = files.iter().map(|file| disk.roots.real(file)).collect();
         let is_once = |text: String| {
@@ -315,6 +311,22 @@ impl Observer for Recorder<'_> {
                 self.note_interpreters(&name);
             }
         }
+    }
+
+    fn missed(&mut self, spelled: &str) {
+        let name = self.name(Access::Read, spelled, false);
+        if !self.is_own(&name) {
+            self.missed.push(name);
+        }
+    }
+
+    /// Python trusts a `.pyc` for as long as its source keeps its time, and other tools leave
+    /// them in checkouts. Without them it reads the source, and every checkout is alike.
+    fn hides(&self, spelled: &str, located: bool) -> bool {
+        self.is_script
+            && spelled.ends_with(".pyc")
+            && spelled.contains(PYTHON_CACHE)
+            && !path::is_absolute(&self.name(Access::Read, spelled, located))
     }
 
     fn lose_track(&mut self, reason: &'static str) {

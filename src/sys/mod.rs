@@ -2,6 +2,7 @@
 //!
 //! An error from here names the file and the operation.
 
+mod aid;
 pub mod download;
 pub mod fs;
 pub mod host;

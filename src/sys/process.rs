@@ -1,5 +1,6 @@
 //! Runs a command in a process group of its own, and leaves nothing of it behind.
 
+use super::aid::Aid;
 use super::launch::{Launch, launch};
 use super::observe::{self, Access, Listener, Observer};
 use super::{Jobs, fs, sandbox};
@@ -46,6 +47,8 @@ pub struct Spawn<'a> {
     /// If set, the only folders where the command may write.
     pub writable: Option<&'a [String]>,
     pub offline: bool,
+    /// Whether to preload the library that speeds GCC up.
+    pub aided: bool,
     pub timeout: Option<Duration>,
     pub jobserver: Option<&'a Jobs>,
 }
@@ -91,19 +94,23 @@ pub fn run(spawn: &Spawn, mut observer: Option<&mut dyn Observer>) -> Result<Fin
     let failed = |error| fs::cannot("run", spawn.arguments[0])(error);
     let (log, log_end) = io::pipe().map_err(failed)?;
     let (running, running_end) = io::pipe().map_err(failed)?;
-    let stdin = memory_file(spawn.stdin).map_err(failed)?;
+    let stdin = memory_file(spawn.stdin.as_bytes()).map_err(failed)?;
     let stdout = match spawn.stdout {
         Stdout::Log => None,
         Stdout::File(path) => Some(fs::create(path)?),
-        Stdout::Capture => Some(memory_file("").map_err(failed)?),
+        Stdout::Capture => Some(memory_file(b"").map_err(failed)?),
     };
     let (jobserver, inherited) = spawn.jobserver.map(Jobs::invitation).unwrap_or_default();
+    let mut aid = spawn.aided.then(Aid::new).flatten();
     // The last value of a name counts.
     let variables: BTreeMap<_, _> = spawn.environment.iter().copied().collect();
     let variables = variables.iter().map(|(name, value)| format!("{name}={value}"));
     let command = Launch {
         arguments: &spawn.arguments,
-        environment: &variables.chain(jobserver).collect::<Vec<_>>(),
+        environment: &variables
+            .chain(jobserver)
+            .chain(aid.iter().flat_map(|aid| aid.variables(spawn.folder)))
+            .collect::<Vec<_>>(),
         folder: spawn.folder,
         streams: [
             stdin.as_raw_fd(),
@@ -126,11 +133,23 @@ pub fn run(spawn: &Spawn, mut observer: Option<&mut dyn Observer>) -> Result<Fin
             _ = sender.send(observing.then(|| observe::install(!spawn.offline).ok()).flatten());
             start_and_wait(&command, &group)
         });
-        let listener = receiver.recv().ok().flatten().map(Listener::new);
+        let mut listener = receiver.recv().ok().flatten().map(Listener::new);
         if let (None, Some(observer)) = (&listener, &mut observer) {
             observer.lose_track("this system forbids observing processes");
         }
-        let watched = watch(listener.zip(observer), log, &running, spawn.timeout, &group);
+        let watched = watch(
+            listener.as_mut().zip(observer.as_deref_mut()),
+            log,
+            &running,
+            spawn.timeout,
+            &group,
+        );
+        if let (Some(observer), Some(aid)) = (observer, &mut aid) {
+            match aid.missing_paths() {
+                Some(paths) => paths.split_terminator('\0').for_each(|path| observer.missed(path)),
+                None => observer.lose_track("it used a path that is not UTF-8"),
+            }
+        }
         (parent.join().expect("starting a process does not panic"), watched)
     });
     check_interrupt()?;
@@ -146,12 +165,8 @@ pub fn run(spawn: &Spawn, mut observer: Option<&mut dyn Observer>) -> Result<Fin
         (Some(code), _) => Exit::Code(code),
         (None, signal) => Exit::Signal(signal.unwrap_or_default()),
     };
-    Ok(Finished {
-        exit,
-        log: log.into_text(),
-        stdout: String::from_utf8_lossy(&captured).into(),
-        peak_memory,
-    })
+    let log = aid.iter().fold(log.into_text(), |log, aid| aid.remove_complaints(log));
+    Ok(Finished { exit, log, stdout: String::from_utf8_lossy(&captured).into(), peak_memory })
 }
 
 /// Whether this system lets a paused call go on, which takes Linux 5.5 and a lenient container.
@@ -160,6 +175,10 @@ pub fn can_observe() -> bool {
     impl Observer for Saw {
         fn access(&mut self, _: Access, _: &str, _: bool) {
             self.0 = true;
+        }
+        fn missed(&mut self, _: &str) {}
+        fn hides(&self, _: &str, _: bool) -> bool {
+            false
         }
         fn lose_track(&mut self, _: &'static str) {}
     }
@@ -185,9 +204,9 @@ pub fn can_observe() -> bool {
     })
 }
 
-fn memory_file(content: &str) -> io::Result<File> {
+pub(super) fn memory_file(content: &[u8]) -> io::Result<File> {
     let mut file = File::from(rustix::fs::memfd_create("tepui", rustix::fs::MemfdFlags::CLOEXEC)?);
-    file.write_all(content.as_bytes())?;
+    file.write_all(content)?;
     file.rewind()?;
     Ok(file)
 }
@@ -227,7 +246,7 @@ fn start_and_wait(command: &Launch, group: &OnceLock<Pid>) -> io::Result<(ExitSt
 
 /// Serves the observer and gathers the log until `running` closes. Also says if time ran out.
 fn watch(
-    mut observed: Option<(Listener, &mut dyn Observer)>,
+    mut observed: Option<(&mut Listener, &mut (dyn Observer + '_))>,
     mut pipe: PipeReader,
     running: &PipeReader,
     timeout: Option<Duration>,

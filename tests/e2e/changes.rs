@@ -317,3 +317,20 @@ fn file_that_a_linker_writes_on_the_side_is_restored_with_its_output() {
     assert_eq!(app.build("").count("cached"), 2);
     assert!(app.output("app.map").exists());
 }
+
+#[test]
+fn shadowing_header_when_a_wrapper_changes_folder() {
+    let mut app = Fixture::app("", "#include <value.h>")
+        .with("../kit/late/value.h", "#define VALUE 1")
+        .with("../kit/early/other.h", "");
+    let compile = "here=$PWD; for word; do case $word in *main.c) source=$here/$word;; esac; done\n\
+        cd $ROOT/kit && exec gcc -Iearly -Ilate -c -xc - -o $here/obj/bin/app/main.c.o < $source";
+    app.script(
+        "../tools/wrapper",
+        &format!("case \"$*\" in *' -c '*) {compile};; esac\nexec gcc \"$@\""),
+    );
+    app.set("CC", "wrapper");
+    assert_eq!(app.value(), 1);
+    app.write("../kit/early/value.h", "#define VALUE 2");
+    assert_eq!(app.value(), 2);
+}

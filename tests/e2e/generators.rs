@@ -328,11 +328,11 @@ fn path_from_the_output_folder_is_that_of_each_build_folder() {
 }
 
 #[test]
-fn module_with_a_compiled_copy_follows_its_time_as_python_does() {
+fn compiled_python_in_the_checkout_changes_nothing() {
     let app = python("import module", "module.N").with("scripts/module.py", "N = 1");
-    app.shell("touch -d 2001-01-01 scripts/module.py; python3 scripts/make.py");
+    app.build("");
+    app.shell("python3 scripts/make.py; test -d scripts/__pycache__");
+    assert_eq!(app.build("").count("ran"), 0);
     app.edit_keeping_mtime("scripts/module.py", "1", "2");
-    app.value();
-    app.shell("touch scripts/module.py");
     assert_eq!(app.value(), 2);
 }

@@ -1,6 +1,7 @@
 //! The seccomp program that pauses the observed calls.
 
 use super::calls::{self, ARCHITECTURE, Meaning};
+use crate::sys::aid;
 use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, sock_filter};
 use std::io;
 use std::os::fd::{FromRawFd, OwnedFd};
@@ -47,6 +48,10 @@ fn program(architecture: u32, network: bool) -> Vec<sock_filter> {
             Meaning::Stat(flags) => {
                 let of_descriptor = when(BPF_JSET, libc::AT_EMPTY_PATH as u32, &[allow]);
                 [vec![load_argument(flags)], of_descriptor, vec![pause]].concat()
+            }
+            _ if number == libc::SYS_faccessat => {
+                let upper_half = load(std::mem::offset_of!(libc::seccomp_data, args) + 4);
+                [vec![upper_half], when(BPF_JEQ, aid::UNOBSERVED, &[allow]), vec![pause]].concat()
             }
             _ => vec![pause],
         };

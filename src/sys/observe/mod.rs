@@ -34,8 +34,19 @@ pub trait Observer {
     /// started. If it is `located`, tepui made it absolute from some other folder.
     fn access(&mut self, access: Access, path: &str, located: bool);
 
+    /// A path that was looked for and not found, reported after the tree has ended.
+    fn missed(&mut self, path: &str);
+
+    /// Whether opening `path` should fail as if it were not there.
+    fn hides(&self, path: &str, located: bool) -> bool;
+
     /// The tree may have learnt something that no path describes.
     fn lose_track(&mut self, reason: &'static str);
+}
+
+enum Verdict {
+    GoOn,
+    Hide,
 }
 
 /// The receiving end of a filter.
@@ -90,8 +101,11 @@ impl Listener {
             return; // The caller was killed in the meantime.
         }
         let reported = self.report(&call, observer);
-        let flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
-        let mut reply = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags };
+        let (error, flags) = match reported {
+            Ok(Verdict::Hide) => (-libc::ENOENT, 0),
+            _ => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+        };
+        let mut reply = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
         // SAFETY: the kernel reads the structure that this request is defined with.
         let sent =
             unsafe { libc::ioctl(self.fd.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &mut reply) };
@@ -104,7 +118,7 @@ impl Listener {
                 observer.lose_track("it used a path that is not UTF-8");
             }
             Err(_) => observer.lose_track("one of its processes cannot be inspected"),
-            Ok(()) => {}
+            Ok(_) => {}
         }
     }
 
@@ -112,22 +126,22 @@ impl Listener {
         &mut self,
         call: &libc::seccomp_notif,
         observer: &mut dyn Observer,
-    ) -> io::Result<()> {
+    ) -> io::Result<Verdict> {
         let arguments = &call.data.args;
         let Some((place, meaning)) = calls::describe(&call.data) else {
             observer.lose_track("it ran a program for another architecture");
-            return Ok(());
+            return Ok(Verdict::GoOn);
         };
         let (folder, name) = match place {
             Place::Path(at) => (libc::AT_FDCWD, read_text(call.pid, arguments[at])?),
             Place::PathAt(at) => (arguments[at] as i32, read_text(call.pid, arguments[at + 1])?),
             Place::Descriptor => (arguments[0] as i32, String::new()),
-            Place::Address => return report_connection(call, observer),
+            Place::Address => return report_connection(call, observer).map(|()| Verdict::GoOn),
             Place::Group => {
                 let leader =
                     Pid::from_raw(call.pid as i32).map(|pid| pidfd_open(pid, PidfdFlags::empty()));
                 self.leaders.extend(leader.and_then(Result::ok));
-                return Ok(());
+                return Ok(Verdict::GoOn);
             }
         };
         let accesses = match meaning {
@@ -145,11 +159,14 @@ impl Listener {
         let name = if located { path::join(&locate(call.pid, folder)?, &name) } else { name };
         self.moved |=
             matches!(meaning, Meaning::ChangeFolder) && std::mem::replace(&mut self.started, true);
+        if observer.hides(&name, located) {
+            return Ok(Verdict::Hide);
+        }
         // A descriptor that is no file shows as something like `pipe:[7]`.
         if !name.is_empty() && (!located || path::is_absolute(&name)) {
             accesses.iter().for_each(|&access| observer.access(access, &name, located));
         }
-        Ok(())
+        Ok(Verdict::GoOn)
     }
 }
 
