@@ -1,13 +1,12 @@
-//! Builds the precompiled headers that `precompile` plans, and vouches for each use.
+//! Builds the precompiled headers that `precompile` plans.
 //!
-//! A header is built only when a compile has to run, and stays in the build folder. Whenever
-//! anything about a compile with a header is in doubt, the compile is done again plainly.
+//! A header is built only when a compile has to run, and stays in the build folder.
 
 use super::Executor;
+use super::boost::Boost;
 use super::check::{Pending, Verdict};
-use super::run::{Attempt, Failure};
 use super::scheduler::JobId;
-use crate::base::{Digest, ErrorKind, Map, Roots, Set, path};
+use crate::base::{Digest, Map, Roots, path};
 use crate::facts::{Answer, Ask, Disk, Reason, Record, Signature};
 use crate::graph::{Action, ActionId, Command, Family, FamilyId, Graph, Verb};
 use crate::precompile::{self, Approval, Headers, Inspection, Route, SearchPath, Sources};
@@ -40,15 +39,6 @@ pub struct Header {
     route: Arc<Route>,
     length: usize,
     built: OnceLock<Option<(Arc<Record>, Approval)>>,
-}
-
-/// A header that one compile may use.
-pub struct Boost<'a> {
-    flags: Vec<String>,
-    record: Option<&'a Record>,
-    /// Set if the header was built, and is exact for this source.
-    approval: Option<&'a Approval>,
-    inexact: bool,
 }
 
 impl Sources for Disk {
@@ -349,62 +339,4 @@ impl<'a> Planner<'a> {
             inexact: family.inexact,
         }
     }
-}
-
-impl Boost<'_> {
-    /// Compiles with the header if that is sure to give the plain result, and otherwise without.
-    pub(super) fn compile(&self, executor: &Executor, action: &Action) -> Result<Attempt, Failure> {
-        let disk = executor.disk;
-        let mut boosted = None;
-        if let Some(approval) = self.approval {
-            match executor.attempt(action, &self.flags) {
-                Ok(attempt)
-                    if !approval.shows_in(&attempt.outcome.log)
-                        && !disk.is_disturbed()
-                        && !has_twin(approval, &attempt, disk) =>
-                {
-                    executor.summary.lock().accelerated += 1;
-                    boosted = Some(attempt);
-                }
-                Err(failure)
-                    if failure.out_of_memory || failure.error.kind() == ErrorKind::Interrupted =>
-                {
-                    return Err(failure);
-                }
-                _ => {}
-            }
-        }
-        let counts = boosted.is_some() || self.inexact;
-        let mut attempt = boosted.map_or_else(|| executor.attempt(action, &[]), Ok)?;
-        // The compiler did not open what the header holds. And where a header shows in the
-        // object, the reasons for going without one are part of the result.
-        let evidence = &mut attempt.evidence;
-        match self.record.filter(|_| counts) {
-            Some(record) => {
-                evidence.groups.extend(record.groups.iter().cloned());
-                evidence.doubt = evidence.doubt.take().or(record.doubt.clone());
-            }
-            None if counts => {
-                evidence.doubt = Some("its precompiled header could not be built".into())
-            }
-            None => {}
-        }
-        if self.inexact && disk.is_disturbed() {
-            evidence.doubt = Some("files changed during the build".into());
-        }
-        Ok(attempt)
-    }
-}
-
-/// Whether the compile opened a copy of a `#pragma once` file in the header. GCC skips the copy.
-fn has_twin(approval: &Approval, attempt: &Attempt, disk: &Disk) -> bool {
-    let facts = attempt.evidence.groups.iter().flat_map(|group| group.facts());
-    let mut alike = facts.filter(|(_, answer)| matches!(answer, Answer::File { digest, .. } if approval.once.contains(digest))).peekable();
-    let known: Set<String> = alike
-        .peek()
-        .into_iter()
-        .flat_map(|_| &approval.files)
-        .map(|file| path::normalize(file))
-        .collect();
-    alike.any(|(id, _)| !known.contains(&path::normalize(&disk.query(id).subject)))
 }

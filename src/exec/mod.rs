@@ -3,6 +3,7 @@
 //! The [`scheduler`] says what is next, and the [`driver`] hands that to worker threads. For each
 //! action they [`check`] whether an earlier result stands, and if none does they [`run`] it.
 
+mod boost;
 mod check;
 mod command;
 mod driver;

@@ -4,8 +4,8 @@
 //! run has succeeded. So half an output is never taken for a whole one, whenever tepui is killed.
 
 use super::Executor;
+use super::boost::Boost;
 use super::check::{Pending, unused_among};
-use super::headers::Boost;
 use crate::base::{Digest, Error, Result, Roots, limits, path};
 use crate::builtin;
 use crate::facts::{Evidence, Outcome, Output, Record, Recorder};

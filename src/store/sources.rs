@@ -93,7 +93,8 @@ impl Fetcher<'_> {
         urls: &[String],
         beside: &str,
     ) -> Result<String> {
-        let places = [self.downloads, beside].map(|folder| path::join(folder, file));
+        let in_cache = path::join(self.store.root(), "downloads");
+        let places = [self.downloads, &in_cache, beside].map(|folder| path::join(folder, file));
         if let Some(found) = places.iter().find(|place| fs::is_file(place)) {
             return match checksum(found)? {
                 actual if actual == sha256 => Ok(found.clone()),
