@@ -13,12 +13,13 @@ const SOURCES: usize = 99;
 fn generate(bench: &Bench, libraries: usize) {
     bench.run("rm -rf project cache");
     let recipe = format!(
-        "[project]\nname = 'scale'\n[library.'l${{n}}']\neach.n = '${{range({libraries})}}'\nsources = ['l${{n}}/*.c']\ninclude = ['include']\n"
+        "[project]\nname = 'scale'\n[library.'l${{n}}']\neach.n = '${{range({libraries})}}'\nsources = ['l${{n}}/*.[cs]']\ninclude = ['include']\n"
     );
     bench.write("project/tepui.toml", &recipe);
     bench.write("project/include/common.h", "#pragma once\nenum { COMMON = 1 };\n");
     let mut ninja = String::from(
         "rule cc\n command = cc -O0 -g -fPIC -pipe -I../include -MD -MF $out.d -c $in -o $out\n depfile = $out.d\n deps = gcc\n\
+         rule as\n command = cc -O0 -g -fPIC -pipe -I../include -c $in -o $out\n\
          rule ar\n command = rm -f $out && ar qcsD $out $in\n",
     );
     for library in 0..libraries {
@@ -28,12 +29,24 @@ fn generate(bench: &Bench, libraries: usize) {
         );
         let mut objects = String::new();
         for source in 0..SOURCES {
-            let code = format!(
-                "#include \"common.h\"\n#include \"own.h\"\nint f{library}_{source}(void) {{ return COMMON + OWN; }}\n"
-            );
-            bench.write(&format!("project/l{library}/s{source}.c"), &code);
-            writeln!(ninja, "build obj/l{library}/s{source}.o: cc ../l{library}/s{source}.c")
-                .unwrap();
+            let name = format!("f{library}_{source}");
+            // Assembly is quicker to build, which keeps the run short.
+            let (rule, file, code) = match source % 4 {
+                0 => (
+                    "cc",
+                    format!("l{library}/s{source}.c"),
+                    format!(
+                        "#include \"common.h\"\n#include \"own.h\"\nint {name}(void) {{ return COMMON + OWN; }}\n"
+                    ),
+                ),
+                _ => (
+                    "as",
+                    format!("l{library}/s{source}.s"),
+                    format!(".data\n.globl {name}\n{name}: .byte 1\n"),
+                ),
+            };
+            bench.write(&format!("project/{file}"), &code);
+            writeln!(ninja, "build obj/l{library}/s{source}.o: {rule} ../{file}").unwrap();
             write!(objects, " obj/l{library}/s{source}.o").unwrap();
         }
         writeln!(ninja, "build lib/libl{library}.a: ar{objects}").unwrap();

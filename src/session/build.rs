@@ -91,8 +91,10 @@ impl Loaded<'_> {
         let actions: Set<&str> = graph.actions.iter().map(|action| &*action.name).collect();
         let families: Set<String> = graph.families.iter().map(exec::family_id).collect();
         let (mut side_outputs, mut private) = (Set::default(), Vec::new());
+        let mut recorded = Vec::new();
         self.state.retain(|name, record| {
             let outputs = record.outcome.outputs.iter().map(|output| &output.path);
+            recorded.extend(outputs.clone().filter(|_| self.folder.is_adopting()).cloned());
             let is_current = actions.contains(name)
                 || self.probes.contains(name)
                 || exec::family_of_header(name).is_some_and(|id| families.contains(id));
@@ -104,6 +106,7 @@ impl Loaded<'_> {
             }
             is_current
         });
+        self.folder.adopt(recorded.iter().map(String::as_str))?;
         let headers = fs::list(&self.folder.file(Roots::PRECOMPILED))
             .unwrap_or_default()
             .into_iter()

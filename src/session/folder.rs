@@ -13,7 +13,7 @@ use std::time::Duration;
 pub const STATE: &str = ".tepui/state";
 pub const SEAL: &str = ".tepui/seal";
 pub const COMPILE_COMMANDS: &str = "compile_commands.json";
-const CREATED: &str = ".tepui/created";
+pub const CREATED: &str = ".tepui/created";
 const IGNORE: &str = ".gitignore";
 const FORMAT: &str = "tepui created 1\n";
 

@@ -1,7 +1,7 @@
 //! Everything between a request and the graph of actions.
 
 use super::Session;
-use super::folder::{BuildFolder, SEAL, STATE};
+use super::folder::{BuildFolder, CREATED, SEAL, STATE};
 use super::goals::Selector;
 use super::world::Window;
 use crate::base::{Digest, Result, Roots, Set, path};
@@ -168,7 +168,6 @@ impl Session<'_> {
             })();
 
             let encoded = state.needs_saving(&disk).then(|| state.encode(&disk));
-            let sealed = sealed.map(|(request, actions)| seal.encode(request, actions, &disk));
             executor.try_store(|store| {
                 // A small edit leaves the earlier history about as good a guide to misses.
                 let Summary { ran, fresh, .. } = executor.summary();
@@ -178,12 +177,18 @@ impl Session<'_> {
                     .try_for_each(|state| store.put_history(history_id, state))?;
                 store.finish()
             });
-            disk.settle();
-            for (name, bytes) in [(STATE, encoded), (SEAL, sealed)] {
-                if let Some(Err(error)) = bytes.map(|bytes| folder.write(name, &bytes)) {
-                    executor
-                        .warn("state", &format!("the next build will have more to do: {error}"));
-                }
+            let save = || {
+                encoded.iter().try_for_each(|state| folder.write(STATE, state))?;
+                disk.settle();
+                let Some((request, actions)) = sealed else { return Ok(()) };
+                // If one of these is damaged, the next build mends it while the other can help.
+                [STATE, CREATED]
+                    .iter()
+                    .for_each(|name| seal.watch(Sight::File, &folder.file(name)));
+                folder.write(SEAL, &seal.encode(request, actions, &disk))
+            };
+            if let Err(error) = save() {
+                executor.warn("state", &format!("the next build will have more to do: {error}"));
             }
             result
         })

@@ -231,3 +231,12 @@ fn daemon_neither_holds_up_the_build_nor_outlives_it() {
     fixture.build("");
     wait_until(|| !is_running(&long));
 }
+
+#[test]
+fn lost_list_of_created_files_leaves_no_ghost() {
+    let app = project();
+    app.build("");
+    app.write(&format!("{BUILD}/.tepui/created"), "damaged");
+    app.remove("part/0.c");
+    assert_eq!(app.value(), 1);
+}

@@ -2,8 +2,9 @@
 //!
 //! `TEPUI_STEPS`, `TEPUI_KILLS` and `TEPUI_SEED` make a longer or another run.
 
-use crate::support::{BUILD, Fixture, files_below};
+use crate::support::{BUILD, Fixture, Outputs, files_below};
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -44,8 +45,8 @@ struct History {
     cached: BTreeSet<String>,
     /// The inputs of the outputs that are in the build folder.
     built: BTreeSet<String>,
-    /// A build with nothing to do does not read its state, and so does not mend it.
-    state_damaged: bool,
+    /// The outputs of the latest clean build, and the files and option that it was made from.
+    clean: (String, Outputs),
     build_time: Duration,
 }
 
@@ -63,7 +64,7 @@ impl History {
                     "// padding\n".repeat(150_000 * (seed % 2) as usize)
                 ),
             );
-        let (sources, cached, built, state_damaged, build_time) = Default::default();
+        let (sources, cached, built, clean, build_time) = Default::default();
         let mut history = Self {
             fixture,
             random: fastrand::Rng::with_seed(seed),
@@ -72,7 +73,7 @@ impl History {
             serial: 100_000,
             cached,
             built,
-            state_damaged,
+            clean,
             build_time,
         };
         (0..HEADERS).for_each(|index| history.write_header("late", index));
@@ -175,7 +176,6 @@ impl History {
                 self.damage("../cache", |_| true);
                 self.damage(BUILD, |name| name.contains("/.tepui/"));
                 (self.cached, self.built) = Default::default();
-                self.state_damaged = true;
             }
             "evict" => {
                 self.fixture
@@ -280,9 +280,24 @@ impl History {
             "{ran:?} ran needlessly: {}",
             run.stdout
         );
-        self.state_damaged &= ran.is_empty();
-        self.built = inputs.into_values().filter(|_| !self.state_damaged).collect();
-        self.fixture.assert_clean(&arguments);
+
+        self.built = inputs.into_values().collect();
+
+        // Many steps change no source, and the clean build is most of a step's time.
+        let files = ["src", "early", "late", "data"]
+            .iter()
+            .flat_map(|folder| files_below(&self.fixture.path(folder)));
+        let describe = |file: PathBuf| {
+            (
+                file.strip_prefix(&self.fixture.project).unwrap().to_owned(),
+                blake3::hash(&std::fs::read(&file).unwrap()),
+            )
+        };
+        let project = format!("{arguments} {:?}", files.map(describe).collect::<Vec<_>>());
+        if self.clean.0 != project {
+            self.clean = (project, self.fixture.clean_outputs(&arguments));
+        }
+        self.fixture.assert_matches(&self.clean.1, &arguments);
     }
 }
 

@@ -172,10 +172,20 @@ impl Fixture {
     /// another build runs nothing.
     #[track_caller]
     pub fn assert_clean(&self, arguments: &str) {
-        let clean = self.root.join("clean");
+        self.assert_matches(&self.clean_outputs(arguments), arguments);
+    }
+
+    #[track_caller]
+    pub fn clean_outputs(&self, arguments: &str) -> Outputs {
         self.build(&format!("--plain --no-cache -B $ROOT/clean {arguments}"));
-        assert_same_outputs(&self.path(BUILD), &clean);
-        fs::remove_dir_all(clean).unwrap();
+        let clean = outputs(&self.root.join("clean"));
+        fs::remove_dir_all(self.root.join("clean")).unwrap();
+        clean
+    }
+
+    #[track_caller]
+    pub fn assert_matches(&self, clean: &Outputs, arguments: &str) {
+        assert_equal(&outputs(&self.path(BUILD)), clean);
         let again = self.build(&format!("-B {BUILD} {arguments}"));
         assert_eq!((again.ran(), again.count("cached"), again.count("probes")), (vec![], 0, 0));
     }
@@ -195,7 +205,9 @@ pub fn files_below(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// The digest of each output of a build folder, and whether it is executable.
-pub fn outputs(build: &Path) -> BTreeMap<PathBuf, (blake3::Hash, bool)> {
+pub type Outputs = BTreeMap<PathBuf, (blake3::Hash, bool)>;
+
+pub fn outputs(build: &Path) -> Outputs {
     let describe = |file: PathBuf| {
         let executable = file.metadata().unwrap().permissions().mode() & 0o100 != 0;
         (
@@ -212,7 +224,11 @@ pub fn outputs(build: &Path) -> BTreeMap<PathBuf, (blake3::Hash, bool)> {
 
 #[track_caller]
 pub fn assert_same_outputs(one: &Path, other: &Path) {
-    let (one, other) = (outputs(one), outputs(other));
+    assert_equal(&outputs(one), &outputs(other));
+}
+
+#[track_caller]
+fn assert_equal(one: &Outputs, other: &Outputs) {
     let differing: std::collections::BTreeSet<_> =
         one.keys().chain(other.keys()).filter(|file| one.get(*file) != other.get(*file)).collect();
     assert!(!one.is_empty() && differing.is_empty(), "these outputs differ: {differing:#?}");
