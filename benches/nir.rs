@@ -5,8 +5,8 @@
 
 mod support;
 
-use std::collections::{BTreeMap, BTreeSet};
-use support::{Bench, CHECKOUT, compare, summary};
+use std::collections::BTreeSet;
+use support::{Bench, CHECKOUT, code_flags, compare, summary};
 
 const ARCHIVES: [&str; 3] =
     ["src/compiler/nir/libnir.a", "src/compiler/libcompiler.a", "src/util/libmesa_util.a"];
@@ -24,10 +24,7 @@ struct Nir {
 impl Nir {
     fn new() -> Self {
         let bench = Bench::new("nir");
-        let sources =
-            bench.run(&format!("tepui fetch --json -C '{CHECKOUT}/recipes/nir' --cache unpacked"));
-        let sources: serde_json::Value =
-            serde_json::from_str(sources.lines().last().unwrap()).unwrap();
+        let sources = bench.fetch("nir");
         for (file, launcher) in [("plain.ini", ""), ("ccache.ini", "'ccache', ")] {
             let tools = "python3 = '/usr/bin/python3'\nllvm-config = 'llvm-config-15'\ncmake = '/bin/false'";
             bench.write(
@@ -35,7 +32,7 @@ impl Nir {
                 &format!("[binaries]\nc = [{launcher}'gcc']\ncpp = [{launcher}'g++']\n{tools}\n"),
             );
         }
-        Self { bench, mesa: sources["sources"]["mesa"].as_str().unwrap().to_owned() }
+        Self { bench, mesa: sources["mesa"].as_str().unwrap().to_owned() }
     }
 
     fn check_out(&self, name: &str) {
@@ -90,43 +87,16 @@ impl Nir {
 
     /// Each source gets the same flags for code generation on both sides.
     fn assert_same_flags(&self, checkout: &str) {
-        let flags = |build: &str| -> BTreeMap<String, BTreeSet<String>> {
-            let entries: Vec<serde_json::Value> = serde_json::from_str(
+        let is_ours = |object: &str| {
+            let folders = ["nir", "compiler", "mesa_util"]
+                .map(|name| [format!("lib{name}.a.p/"), format!("obj/lib/{name}/")]);
+            folders.iter().flatten().any(|folder| object.contains(folder))
+        };
+        let flags = |build: &str| {
+            code_flags(
                 &self.bench.read(&format!("{checkout}/{build}/compile_commands.json")),
+                is_ours,
             )
-            .unwrap();
-            let is_ours = |entry: &&serde_json::Value| {
-                ["nir", "compiler", "mesa_util"].iter().any(|name| {
-                    [format!("lib{name}.a.p/"), format!("obj/lib/{name}/")]
-                        .iter()
-                        .any(|folder| entry["output"].as_str().unwrap().contains(folder))
-                })
-            };
-            let describe = |entry: &serde_json::Value| {
-                let words = entry["command"]
-                    .as_str()
-                    .map_or_else(
-                        || serde_json::from_value(entry["arguments"].clone()).ok(),
-                        shlex::split,
-                    )
-                    .unwrap();
-                let only_names_paths = |word: &str| {
-                    ["-fdiagnostics", "-ffile-prefix-map", "-fno-canonical"]
-                        .iter()
-                        .any(|start| word.starts_with(start))
-                };
-                let matters = |word: &String| {
-                    ["-O", "-g", "-f", "-m", "-std", "-pthread", "-DNDEBUG", "-DDEBUG"]
-                        .iter()
-                        .any(|start| word.starts_with(start))
-                        && !only_names_paths(word)
-                };
-                (
-                    entry["file"].as_str().unwrap().rsplit('/').next().unwrap().to_owned(),
-                    words.into_iter().filter(matters).collect(),
-                )
-            };
-            entries.iter().filter(is_ours).map(describe).collect()
         };
         let (ours, peer) = (flags("ours"), flags("peer"));
         assert!(ours.len() > 200 && ours.keys().eq(peer.keys()));
@@ -135,7 +105,7 @@ impl Nir {
 
     /// Gives tepui's peak memory in bytes.
     fn cold(&self, profile: &str, runs: usize) -> u64 {
-        let mut peak = 0;
+        let (mut peak, mut peers) = (0, Vec::new());
         compare(&format!("Cold, {profile}"), runs, |_| {
             self.bench.run("rm -rf cache");
             self.check_out("a");
@@ -145,10 +115,15 @@ impl Nir {
                 &self.bench.run(&(self.tepui("a", profile) + " --json")),
                 "peak_memory",
             ));
+            peers.push(peer);
             (peer, started.elapsed().as_secs_f64())
         });
         self.assert_same_flags("a");
         self.assert_same_symbols("a");
+        compare(&format!("Cold, {profile}, with `-D batch=true`"), runs, |run| {
+            self.bench.run("rm -rf cache a/ours");
+            (peers[run], self.bench.time(&[&(self.tepui("a", profile) + " -D batch=true")]))
+        });
         peak
     }
 
@@ -174,14 +149,7 @@ impl Nir {
                 self.bench.time(&[&self.setup("b", "release", "ccache.ini"), &self.ninja("b")]);
             (peer, self.bench.time(&[&self.tepui("b", "release")]))
         });
-        let stats = self.bench.run("ccache --print-stats");
-        let hits: u32 = stats
-            .lines()
-            .find_map(|line| line.strip_prefix("direct_cache_hit\t"))
-            .unwrap()
-            .parse()
-            .unwrap();
-        assert!(hits > 250, "the peer's cache must be warm too:\n{stats}");
+        assert!(self.bench.ccache_hits() > 250, "the peer's cache must be warm too");
         self.assert_same_symbols("b");
 
         // An edit misses ccache, which then only costs time, so the peer goes without it here.
@@ -234,7 +202,7 @@ impl Nir {
 
 fn main() {
     let nir = Nir::new();
-    let runs = std::env::var("RUNS").map_or(3, |runs| runs.parse().unwrap());
+    let runs = support::runs();
     nir.bench.describe_machine();
     support::print_heading();
     let profiles = ["release", "debugoptimized", "debug"]

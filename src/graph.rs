@@ -3,7 +3,7 @@
 //! Paths are portable (see [`Roots`](crate::base::Roots)).
 
 use crate::base::{Digest, Map, Result, Roots, Set, Span, path};
-use crate::model::{Config, Embed, Language};
+use crate::model::{Config, Embed, Language, Packing};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
 use std::sync::Arc;
@@ -46,6 +46,7 @@ pub enum Verb {
     Probe,
     Generate,
     Configure,
+    Compress,
     Embed,
     Precompile,
     Compile,
@@ -66,6 +67,8 @@ pub enum Work {
     Nothing,
     Command(Box<Command>),
     Archive,
+    /// Checks and compresses a file to embed.
+    Pack(Box<Packing>),
     /// The second input is an object whose machine the new one copies.
     Embed(Box<Embed>),
     Config(Box<Config>),

@@ -17,6 +17,8 @@ mod base;
 
 mod sys;
 
+mod spirv;
+
 mod model;
 
 mod graph;
@@ -30,6 +32,8 @@ mod toolchain;
 mod resolve;
 
 mod precompile;
+
+mod batch;
 
 mod lower;
 
@@ -47,9 +51,11 @@ mod session;
 pub mod cli;
 
 pub use base::{Error, ErrorKind, Result};
+pub use batch::Conflict;
 pub use events::{Event, Label, Listener, Progress, Status, Summary, Tests};
 pub use graph::Verb;
 pub use resolve::OptionValue;
-pub use session::{Explanation, Goal, Listing, Request, Session, TargetInfo};
+pub use session::{BatchAdvice, Explanation, Goal, Listing, Request, Session, TargetInfo};
+pub use spirv::{EntryPoint, Info as SpirvInfo, SpecConstant, Version as SpirvVersion};
 pub use store::{Collected, Stats, Store, Verified};
 pub use sys::process::interrupt;

@@ -5,8 +5,19 @@ mod support;
 use std::path::Path;
 
 /// Modules that decide, and leave the doing to others.
-const PURE: [&str; 9] =
-    ["base", "model", "graph", "events", "recipe", "toolchain", "resolve", "precompile", "lower"];
+const PURE: &[&str] = &[
+    "base",
+    "spirv",
+    "batch",
+    "model",
+    "graph",
+    "events",
+    "recipe",
+    "toolchain",
+    "resolve",
+    "precompile",
+    "lower",
+];
 
 fn code_of(module: &str) -> String {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");

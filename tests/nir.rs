@@ -82,6 +82,18 @@ fn debug_is_exact_and_passes_the_tests() {
 }
 
 #[test]
+fn batches_define_the_same_functions_and_pass_the_tests() {
+    let fixture = Fixture::new("");
+    let exported = |options: &str| {
+        nir(&fixture, &format!("build -B b nir {options}")).succeeds();
+        fixture.shell("nm --defined-only b/lib/libnir.a | awk '$2 == \"T\" { print $3 }' | sort")
+    };
+    assert_eq!(exported(""), exported("-Dbatch=true"));
+    assert!(fixture.shell("ar t b/lib/libnir.a").lines().count() < 60);
+    assert_eq!(nir(&fixture, "test -B b -Dbatch=true").succeeds().count("tests/passed"), 12);
+}
+
+#[test]
 fn builds_without_libclc_and_fails_with_a_generator() {
     let mut fixture = Fixture::new("");
     fixture.shell("mkdir pc; cp $(pkg-config --variable=pcfiledir zlib)/zlib.pc pc");

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -53,6 +54,11 @@ impl Bench {
 
     /// Runs one program without a shell, and gives its stdout.
     pub fn run(&self, line: &str) -> String {
+        self.try_run(line).unwrap_or_else(|log| panic!("{line}\n{log}"))
+    }
+
+    /// Gives all that it printed if it fails.
+    pub fn try_run(&self, line: &str) -> Result<String, String> {
         let mut words = shlex::split(line).unwrap();
         match words[0].as_str() {
             "tepui" => words[0] = TEPUI.into(),
@@ -62,12 +68,28 @@ impl Bench {
         let output =
             self.command(&words).output().unwrap_or_else(|error| panic!("{line}: {error}"));
         let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
-        assert!(
-            output.status.success(),
-            "{line}\n{stdout}\n{}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        stdout
+        if output.status.success() {
+            Ok(stdout)
+        } else {
+            Err(stdout + &String::from_utf8_lossy(&output.stderr))
+        }
+    }
+
+    /// The folders of a bundled recipe's sources, by name.
+    pub fn fetch(&self, recipe: &str) -> serde_json::Value {
+        let events = self
+            .run(&format!("tepui fetch --json -C '{CHECKOUT}/recipes/{recipe}' --cache unpacked"));
+        serde_json::from_str::<serde_json::Value>(events.lines().last().unwrap()).unwrap()["sources"].take()
+    }
+
+    pub fn ccache_hits(&self) -> u32 {
+        let stats = self.run("ccache --print-stats");
+        stats
+            .lines()
+            .find_map(|line| line.strip_prefix("direct_cache_hit\t"))
+            .unwrap()
+            .parse()
+            .unwrap()
     }
 
     /// The seconds that the commands take, one after another.
@@ -119,6 +141,33 @@ pub fn summary(stdout: &str, name: &str) -> u64 {
     serde_json::from_str::<serde_json::Value>(stdout.lines().last().unwrap()).unwrap()[name]
         .as_u64()
         .unwrap()
+}
+
+/// How often the slow cases are repeated.
+pub fn runs() -> usize {
+    std::env::var("RUNS").map_or(3, |runs| runs.parse().unwrap())
+}
+
+/// For each source in a `compile_commands.json` whose object is `wanted`, the flags that decide its code.
+pub fn code_flags(
+    database: &str,
+    wanted: impl Fn(&str) -> bool,
+) -> BTreeMap<String, BTreeSet<String>> {
+    let describe = |entry: serde_json::Value| {
+        let words: Vec<String> = match entry["command"].as_str() {
+            Some(command) => shlex::split(command).unwrap(),
+            None => serde_json::from_value(entry["arguments"].clone()).unwrap(),
+        };
+        let object = words.iter().skip_while(|word| *word != "-o").nth(1).unwrap();
+        let matters = |word: &&String| {
+            let starts = |starts: &[&str]| starts.iter().any(|start| word.starts_with(start));
+            starts(&["-O", "-g", "-f", "-m", "-std", "-pthread", "-DNDEBUG", "-DDEBUG"])
+                && !starts(&["-fdiagnostics", "-ffile-prefix-map", "-fno-canonical"])
+        };
+        let name = entry["file"].as_str().unwrap().rsplit('/').next().unwrap();
+        wanted(object).then(|| (name.to_owned(), words.iter().filter(matters).cloned().collect()))
+    };
+    serde_json::from_str::<Vec<_>>(database).unwrap().into_iter().filter_map(describe).collect()
 }
 
 pub fn print_heading() {

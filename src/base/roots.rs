@@ -121,7 +121,8 @@ impl Roots {
 
     /// `text` with real paths, for a reader who is not in the build folder.
     pub fn real_text(&self, text: &str) -> String {
-        let text = replace_folder(text.to_owned(), "gen/", &path::join(&self.build, "gen/"));
+        let text = replace_folder(text.to_owned(), "./.tepui/", ".tepui/");
+        let text = replace_folder(text, "gen/", &path::join(&self.build, "gen/"));
         self.folders.iter().fold(text, |text, (name, real)| replace_folder(text, name, real))
     }
 }

@@ -3,10 +3,10 @@
 mod archive;
 mod config;
 mod embed;
-mod spirv;
+
 mod unpack;
 
 pub use archive::write_archive;
 pub use config::render_config;
-pub use embed::embed;
+pub use embed::{Model, pack, wrap};
 pub use unpack::unpack;

@@ -1,6 +1,7 @@
 //! The command line.
 
 use crate::session::{Request, parse_cache_limit};
+use crate::spirv::{Expected, Version};
 use crate::sys::host;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use std::ffi::OsString;
@@ -74,9 +75,25 @@ pub enum Command {
     Clean,
     /// Turn a file into an object that defines one array, and a header that declares it
     Embed(Embed),
+    /// Look into a SPIR-V module
+    #[command(subcommand)]
+    Spirv(Spirv),
+    /// Find the sources of a target that cannot share a batch, and print what to declare
+    Batch {
+        target: String,
+        /// The most files in one batch. Default: as declared, or 16
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..))]
+        size: Option<u32>,
+    },
     /// Look after the cache
     #[command(subcommand)]
     Cache(Cache),
+}
+
+#[derive(Subcommand)]
+pub enum Spirv {
+    /// Report what a module declares
+    Info { file: String },
 }
 
 #[derive(Subcommand)]
@@ -92,7 +109,7 @@ pub enum Cache {
 #[derive(Args)]
 pub struct Embed {
     pub file: String,
-    /// The object to write. Default: the symbol and `.o`
+    /// The object or Rust module to write. Default: the symbol and `.o` or `.rs`
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<String>,
     /// The header to write. Default: the object's name with `.h`
@@ -103,10 +120,29 @@ pub struct Embed {
     pub symbol: Option<String>,
     #[arg(long, value_enum, default_value = "none")]
     pub compress: Compression,
+    /// The level of compression, from 1 to 22. Default: 3
+    #[arg(long, value_name = "N")]
+    pub level: Option<i64>,
+    #[arg(long, value_enum, default_value = "byte")]
+    pub element: Element,
+    /// Default: 16
+    #[arg(long, value_name = "BYTES")]
+    pub alignment: Option<i64>,
+    #[arg(long, value_enum, default_value = "c")]
+    pub format: Format,
+    /// The addressing model that the module must have
+    #[arg(long, value_name = "MODEL", value_parser = Expected::ADDRESSING)]
+    pub addressing: Option<String>,
+    /// The highest version of SPIR-V to accept
+    #[arg(long, value_name = "VERSION", value_parser = |text: &str| Version::parse(text).ok_or("write it as in `1.2`"))]
+    pub max_version: Option<Version>,
+    /// A function or entry point that the module must have; may be repeated
+    #[arg(long = "export", value_name = "NAME")]
+    pub exports: Vec<String>,
     /// Default: `spirv` if the file's name ends in `.spv`
     #[arg(long, value_enum)]
     pub validate: Option<Validation>,
-    /// Any ELF object for the machine to embed for. Default: this machine
+    /// Any object for the machine to embed for. Default: this machine
     #[arg(long, value_name = "OBJECT")]
     pub like: Option<String>,
 }
@@ -115,6 +151,21 @@ pub struct Embed {
 pub enum Compression {
     None,
     Zstd,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Element {
+    Byte,
+    /// 32 bits
+    Word,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    /// An object and a header
+    C,
+    /// A module and a file with its data
+    Rust,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -165,7 +216,7 @@ pub struct Common {
     /// Neither read nor write cached results
     #[arg(long, global = true)]
     no_cache: bool,
-    /// Make one ordinary compiler call per file, without precompiled headers
+    /// Make one ordinary compiler call per file, without precompiled headers or batches
     #[arg(long, global = true)]
     plain: bool,
     /// Download nothing

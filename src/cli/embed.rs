@@ -1,9 +1,10 @@
 //! `tepui embed`: one embed without a recipe.
 
-use super::arguments::{self, Compression, Validation};
+use super::arguments::{self, Compression, Element, Format, Validation};
 use crate::base::{Error, Result, path, text};
 use crate::builtin;
-use crate::model::Embed;
+use crate::model::{Array, Embed, Packing};
+use crate::spirv::Expected;
 use crate::sys::{fs, host};
 
 /// Gives the paths of the object and the header.
@@ -12,11 +13,23 @@ pub fn run(arguments: &arguments::Embed, dry_run: bool) -> Result<[String; 2]> {
     let symbol =
         arguments.symbol.clone().unwrap_or_else(|| text::to_c_identifier(path::file_name(file)));
     Embed::check_symbol(&symbol)?;
-    let output = arguments.output.clone().unwrap_or_else(|| format!("{symbol}.o"));
-    let header =
-        arguments.header.clone().unwrap_or_else(|| format!("{}.h", output.trim_end_matches(".o")));
+    let rust = arguments.format == Format::Rust;
+    let output = arguments
+        .output
+        .clone()
+        .unwrap_or_else(|| format!("{symbol}.{}", if rust { "rs" } else { "o" }));
+    let (header, data) = match (rust, &arguments.header) {
+        (true, None) => (output.clone(), Embed::data_file(&output)),
+        (true, Some(_)) => {
+            return Err(Error::invalid("a Rust module has no header").hint("name it with `-o`"));
+        }
+        (false, header) => (
+            header.clone().unwrap_or_else(|| format!("{}.h", output.trim_end_matches(".o"))),
+            output,
+        ),
+    };
     let here = host::current_folder()?;
-    let [input, object_file, header_file] = [file, &output, &header]
+    let [input, object_file, header_file] = [file, &data, &header]
         .map(|name| fs::canonical(name).unwrap_or_else(|_| path::resolve(&here, name)));
     if input == object_file || input == header_file || object_file == header_file {
         return Err(Error::invalid(
@@ -24,22 +37,32 @@ pub fn run(arguments: &arguments::Embed, dry_run: bool) -> Result<[String; 2]> {
         )
         .hint("choose others with `-o` and `--header`"));
     }
-    let spirv = arguments
-        .validate
-        .map_or(path::extension(file) == "spv", |validation| validation == Validation::Spirv);
+    let expected = Expected {
+        addressing: arguments.addressing.clone(),
+        max_version: arguments.max_version,
+        exports: arguments.exports.clone(),
+    };
+    let is_spirv = |validation| validation == Validation::Spirv;
+    let spirv = expected != Expected::default()
+        || arguments.validate.map_or(path::extension(file) == "spv", is_spirv);
+    let zstd = Packing::zstd_level(arguments.compress == Compression::Zstd, arguments.level)?;
+    let words = arguments.element == Element::Word;
     let embed = Embed {
         file: file.clone(),
-        symbol,
-        header,
-        spirv,
-        zstd: arguments.compress == Compression::Zstd,
+        packing: Packing { spirv: spirv.then_some(expected), zstd },
+        array: Array {
+            symbol,
+            header,
+            rust,
+            words,
+            alignment: Embed::alignment(arguments.alignment, words)?,
+        },
     };
-    let embedded =
-        builtin::embed(&embed, file, arguments.like.as_deref().unwrap_or(host::OWN_PROGRAM))?;
+    embed.check_words()?;
+    let model = builtin::Model(arguments.like.as_deref().unwrap_or(host::OWN_PROGRAM));
+    let contents = builtin::wrap(&embed.array, builtin::pack(&embed.packing, file)?, file, model)?;
     for (file, bytes) in
-        [(&object_file, &embedded.object[..]), (&header_file, embedded.header.as_bytes())]
-            .into_iter()
-            .filter(|_| !dry_run)
+        [&header_file, &object_file].into_iter().zip(&contents).filter(|_| !dry_run)
     {
         // A device such as `/dev/null` must be written to, and not replaced.
         match fs::exists(file) && !fs::is_file(file) {

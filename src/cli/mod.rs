@@ -5,12 +5,13 @@ mod embed;
 mod report;
 mod tables;
 
-use crate::base::{Error, ErrorKind, Result, path, text};
+use crate::base::{Error, ErrorKind, Result, limits, path, text};
 use crate::events::{Event, Summary};
 use crate::model::Linkage;
 use crate::session::{Goal, Request, Session};
-use crate::sys::{Jobs, process};
-use arguments::{Arguments, Cache, Command};
+use crate::spirv;
+use crate::sys::{Jobs, fs, process};
+use arguments::{Arguments, Cache, Command, Spirv};
 use report::Reporter;
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -63,6 +64,12 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
     if let Command::Embed(arguments) = &command {
         let written = embed::run(arguments, request.dry_run)?;
         reporter.answer("embed", json!({ "outputs": written }), String::new);
+        return Ok(0);
+    }
+    if let Command::Spirv(Spirv::Info { file }) = &command {
+        let bytes = fs::read_input(file, limits::EMBED_BYTES)?;
+        let info = spirv::inspect(&bytes).map_err(|problem| spirv::refusal(file, &problem))?;
+        reporter.answer("spirv", json!(info), || tables::spirv(&info));
         return Ok(0);
     }
     forward_signals();
@@ -128,7 +135,11 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
             });
         }
         Command::Cache(command) => cache(&command, &session, reporter)?,
-        Command::Embed(_) => unreachable!("it needs no session"),
+        Command::Batch { target, size } => {
+            let advice = session.advise_batches(&target, size.map(|size| size as usize))?;
+            reporter.answer("batch", json!(advice), || tables::batch_advice(&advice));
+        }
+        Command::Embed(_) | Command::Spirv(_) => unreachable!("it needs no session"),
     }
     Ok(0)
 }

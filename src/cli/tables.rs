@@ -1,7 +1,8 @@
 //! The plain-text answers of the commands that build nothing.
 
 use crate::base::text;
-use crate::session::{Explanation, Listing, TargetInfo};
+use crate::session::{BatchAdvice, Explanation, Listing, TargetInfo};
+use crate::spirv::Info;
 use crate::store::Stats;
 
 pub fn columns(rows: impl Iterator<Item = Vec<String>>) -> String {
@@ -62,4 +63,63 @@ pub fn stats(folder: &str, stats: &Stats) -> String {
         ("sources", stats.sources.to_string()),
     ];
     columns(rows.into_iter().map(|(name, value)| vec![name.to_owned(), value]))
+}
+
+pub fn spirv(info: &Info) -> String {
+    let mut text = format!(
+        "Version: {}\nGenerator: {}, version {}\nAddressing model: {}\nMemory model: {}\n",
+        info.version,
+        info.generator,
+        info.generator_version,
+        info.addressing_model,
+        info.memory_model
+    );
+    let entry_points =
+        info.entry_points.iter().map(|entry| format!("{} ({})", entry.name, entry.model));
+    let constants = info.spec_constants.iter();
+    let constants = constants.map(|it| format!("id {}, size {}, type {}", it.id, it.size, it.kind));
+    for (title, items) in [
+        ("Capabilities", &info.capabilities),
+        ("Extensions", &info.extensions),
+        ("Extended instruction sets", &info.extended_instruction_sets),
+        ("Entry points", &entry_points.collect()),
+        ("Specialization constants", &constants.collect()),
+        ("Imported functions", &info.imports),
+        ("Exported functions", &info.exports),
+    ] {
+        text += &format!("{title}: {}\n", items.len());
+        // A name in a module can hold anything, terminal commands too.
+        text.extend(
+            items.iter().map(|item| format!("  {}\n", item.replace(char::is_control, "\u{fffd}"))),
+        );
+    }
+    text
+}
+
+/// Valid TOML, with the reasons as comments.
+pub fn batch_advice(advice: &BatchAdvice) -> String {
+    // A JSON string is a TOML string too.
+    let array = |names: &[String]| {
+        let quoted =
+            names.iter().map(|name| serde_json::json!(name.replace("${", "$${")).to_string());
+        format!("[{}]", quoted.collect::<Vec<_>>().join(", "))
+    };
+    let mut text = String::new();
+    for conflict in &advice.conflicts {
+        text += &format!("# {}: {}", conflict.file, conflict.reason).replace(char::is_control, " ");
+        text.push('\n');
+    }
+    if advice.conflicts.is_empty() {
+        text += "# No file conflicts with another of its batch.\n";
+    }
+    text += &format!("batch.size = {}\n", advice.size);
+    for (key, names) in [("undefine", &advice.undefine), ("alone", &advice.alone)] {
+        text.extend((!names.is_empty()).then(|| format!("batch.{key} = {}\n", array(names))));
+    }
+    if !advice.groups.is_empty() {
+        let groups: String =
+            advice.groups.iter().map(|group| format!("  {},\n", array(group))).collect();
+        text += &format!("batch.groups = [\n{groups}]\n");
+    }
+    text
 }

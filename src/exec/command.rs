@@ -6,6 +6,8 @@ use crate::events::{Event, Label, Status};
 use crate::graph::{Action, Command, Style, Verb};
 use crate::sys::process::{self, Exit, Finished, Spawn, Stdout};
 use crate::sys::{Jobs, Observer, fs};
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
@@ -99,7 +101,8 @@ impl Executor<'_> {
         let response_file = format!("@{}/arguments", roots.portable(&scratch.0));
         match &command.style {
             Style::Tool { program_words, unkeyed } => {
-                spawn.aided = matches!(action.verb, Verb::Compile | Verb::Precompile | Verb::Probe);
+                spawn.aided = observer.is_some()
+                    && matches!(action.verb, Verb::Compile | Verb::Precompile | Verb::Probe);
                 spawn.arguments.splice(
                     *program_words..*program_words,
                     unkeyed.iter().chain(extra).map(String::as_str),
@@ -123,6 +126,35 @@ impl Executor<'_> {
         let started = Instant::now();
         let finished = process::run(&spawn, observer)?;
         Ok((finished, started.elapsed().as_millis() as u64))
+    }
+
+    /// Runs a command that makes no file, unobserved and uncached. Gives its stdout if it
+    /// succeeded, and its messages.
+    pub fn consult(&self, action: &Action) -> Result<(Option<String>, String)> {
+        let command = action.command().expect("only a command can be consulted");
+        let (finished, _) = self.spawn(action, command, &[], None)?;
+        Ok(((finished.exit == Exit::Code(0)).then_some(finished.stdout), finished.log))
+    }
+
+    /// Maps `items` on as many threads as there are jobs.
+    pub fn in_parallel<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        map: impl Fn(&T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let next = AtomicUsize::new(0);
+        let results = Mutex::new(BTreeMap::new());
+        let work = || {
+            let claim = || next.fetch_add(1, Ordering::Relaxed);
+            for index in std::iter::repeat_with(claim).take_while(|&index| index < items.len()) {
+                let result = map(&items[index]);
+                results.lock().insert(index, result);
+            }
+        };
+        std::thread::scope(|scope| {
+            (0..self.policy.jobs.min(items.len())).for_each(|_| _ = scope.spawn(work))
+        });
+        results.into_inner().into_values().collect()
     }
 
     /// Gives the verdict, the time, what the test printed, and why it failed.

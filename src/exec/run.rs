@@ -285,10 +285,17 @@ impl Executor<'_> {
             (real(&action.inputs), real(&action.outputs), roots.real(Roots::SCRATCH));
         match &action.work {
             Work::Archive => builtin::write_archive(&inputs, &outputs[0], &scratch),
+            Work::Pack(packing) => {
+                fs::write(&outputs[0], &scratch, &builtin::pack(packing, &inputs[0])?)
+            }
             Work::Embed(embed) => {
-                let embedded = builtin::embed(embed, &inputs[0], &inputs[1])?;
-                fs::write(&outputs[0], &scratch, embedded.header.as_bytes())?;
-                fs::write(&outputs[1], &scratch, &embedded.object)
+                let bytes = builtin::pack(&embed.packing, &inputs[0])?;
+                let files =
+                    builtin::wrap(&embed.array, bytes, &inputs[0], builtin::Model(&inputs[1]))?;
+                outputs
+                    .iter()
+                    .zip(files)
+                    .try_for_each(|(file, bytes)| fs::write(file, &scratch, &bytes))
             }
             Work::Config(config) => {
                 let read = |file: &'_ String| fs::read_input(file, limits::RECIPE_BYTES);

@@ -28,12 +28,9 @@ impl Signature {
         match &action.work {
             Work::Command(command) => return Self::of_command(command, settings, roots),
             Work::Nothing | Work::Archive => {}
+            Work::Pack(packing) => settings.extend(fields(packing)),
             Work::Embed(embed) => {
-                settings.extend([
-                    format!("symbol={}", embed.symbol),
-                    format!("validate={}", embed.spirv),
-                    format!("compress={}", embed.zstd),
-                ]);
+                settings.extend(fields(&embed.packing).chain(fields(&embed.array)))
             }
             Work::Config(config) => settings
                 .extend(config.values.iter().map(|(name, value)| format!("{name}={value:?}"))),
@@ -96,4 +93,12 @@ impl Signature {
     pub fn digest(&self) -> Digest {
         Digest::of_value(&self.0.each_ref().map(Words::digest))
     }
+}
+
+/// Each field of a structure, as `name=value`.
+fn fields(value: &impl serde::Serialize) -> impl Iterator<Item = String> {
+    let Ok(serde_json::Value::Object(fields)) = serde_json::to_value(value) else {
+        unreachable!("settings are structures")
+    };
+    fields.into_iter().map(|(name, value)| format!("{name}={value}"))
 }

@@ -2,7 +2,8 @@
 
 use super::generated::{embedded_object, generated_file};
 use super::{Lowering, usage};
-use crate::base::{Result, Roots, path};
+use crate::base::{Result, Roots, Set, path};
+use crate::batch;
 use crate::graph::{Action, ActionId, Command, Family, FamilyId, Verb};
 use crate::model::{
     Binary, Body, Language, Linkage, Precompile, Reach, Settings, Target, TargetId,
@@ -34,7 +35,7 @@ impl Lowering<'_> {
                 Body::Config(config) if Language::of(&config.header).is_some() => {
                     sources.push(generated_file(&project[used], &config.header));
                 }
-                Body::Embed(_) => objects
+                Body::Embed(embed) if !embed.array.rust => objects
                     .push((embedded_object(&project[used].name).into(), self.goals[used.0][0])),
                 _ => {}
             }
@@ -74,8 +75,20 @@ impl Lowering<'_> {
         let mut commands = [None, None];
         let mut lto = false;
         let mut compiled = Vec::with_capacity(sources.len());
-        for source in &sources {
-            let language = Language::of(source).expect("only files with a compiler are sources");
+        let mut units = if binary.batch.enabled && !self.manner.plain {
+            batch::units(&binary.batch, &binary.sources)
+        } else {
+            Vec::new()
+        };
+        let batched: Set<&str> = units.iter().flatten().copied().collect();
+        units.extend(
+            sources
+                .iter()
+                .filter(|file| !batched.contains(file.as_str()))
+                .map(|file| vec![file.as_str()]),
+        );
+        for unit in &units {
+            let language = Language::of(unit[0]).expect("only files with a compiler are sources");
             let shared = commands[language as usize].get_or_insert_with(|| {
                 let command = self.compile_command(
                     binary,
@@ -88,7 +101,7 @@ impl Lowering<'_> {
                     ..command
                 }
             });
-            compiled.push(self.compile(target, binary, source, shared, &ready)?);
+            compiled.push(self.compile(target, binary, unit, language, shared, &ready)?);
         }
         self.has_cpp[id.0] = commands[Language::Cpp as usize].is_some();
         compiled.append(&mut objects);
@@ -140,7 +153,7 @@ impl Lowering<'_> {
         let compiler = self.compiler(language);
         let clang = compiler.identity.clang;
         let wanted = match binary.precompile {
-            _ if self.plain => false,
+            _ if self.manner.plain => false,
             Precompile::Never => false,
             Precompile::Exact => !clang,
             Precompile::Always => true,
@@ -165,14 +178,26 @@ impl Lowering<'_> {
         &mut self,
         target: &Target,
         binary: &Binary,
-        source: &str,
+        unit: &[&str],
+        language: Language,
         shared: &Command,
         ready: &[ActionId],
     ) -> Result<Object> {
         let kind = if binary.linkage == Linkage::Executable { "bin" } else { "lib" };
+        let (source, others) = (unit[0], unit.len() - 1);
+        let suffix = if others == 0 { "" } else { ".batch" };
         let object =
-            format!("obj/{kind}/{}/{}.o", target.name, object_name(source, &binary.folder));
-        let mut command = shared.with(&["-c", source, "-o", &object]);
+            format!("obj/{kind}/{}/{}{suffix}.o", target.name, object_name(source, &binary.folder));
+        let clang = self.compiler(language).identity.clang;
+        let mut command = match others {
+            0 => shared.with(&["-c", source, "-o", &object]),
+            _ => {
+                batch::command(shared, clang, unit, &binary.batch.undefine, &["-c", "-o", &object])
+            }
+        };
+        if others > 0 && self.manner.roomy && !clang && language == Language::Cpp {
+            batch::spend_memory(&mut command);
+        }
         if matches!(path::extension(source), "s" | "S") {
             command.family = None;
         }
@@ -184,8 +209,11 @@ impl Lowering<'_> {
         }
         let family = command.family;
         let mut action = Action::making(Verb::Compile, &object, &target.span, command);
-        action.subject = source.into();
-        action.inputs = vec![action.subject.clone()];
+        action.inputs = unit.iter().map(|&file| file.into()).collect();
+        action.subject = match others {
+            0 => action.inputs[0].clone(),
+            _ => format!("{source} and {others} more").into(),
+        };
         action.after = ready.iter().copied().chain(self.graph.producer(source)).collect();
         let name = action.name.clone();
         let id = self.graph.add(action)?;

@@ -1,4 +1,4 @@
-//! `compile_commands.json`: one ordinary compiler call per source, with real paths.
+//! `compile_commands.json`: one ordinary compiler call per source, batched or not, with real paths.
 
 use crate::base::{Digest, Map, Roots};
 use crate::graph::{Graph, Verb};
@@ -8,7 +8,7 @@ use std::io::{self, Write};
 #[derive(Serialize)]
 struct Entry<'a> {
     directory: &'a str,
-    file: String,
+    file: &'a str,
     output: &'a str,
     arguments: Vec<&'a str>,
 }
@@ -18,23 +18,19 @@ pub fn write_compile_commands(graph: &Graph, roots: &Roots, out: &mut dyn Write)
     let mut separator = "";
     out.write_all(b"[")?;
     for action in graph.actions.iter().filter(|action| action.verb == Verb::Compile) {
-        let (Some(command), [source]) = (action.command(), &action.inputs[..]) else { continue };
+        let Some(command) = action.command() else { continue };
         let flags = shared
             .entry(command.shared.digest())
             .or_insert_with(|| command.shared.iter().map(|flag| roots.real_text(flag)).collect());
-        let file = roots.real(source);
-        let own = command.own.iter().map(|word| if **word == **source { &file } else { word });
-        let arguments = flags.iter().chain(own).map(String::as_str).collect();
-        writeln!(out, "{}", std::mem::replace(&mut separator, ","))?;
-        serde_json::to_writer(
-            &mut *out,
-            &Entry {
-                directory: roots.build(),
-                file: file.clone(),
-                output: &action.name,
-                arguments,
-            },
-        )?;
+        for source in &action.inputs {
+            let file = roots.real(source);
+            let own = ["-c", &file, "-o", &action.name];
+            let arguments = flags.iter().map(String::as_str).chain(own).collect();
+            writeln!(out, "{}", std::mem::replace(&mut separator, ","))?;
+            let entry =
+                Entry { directory: roots.build(), file: &file, output: &action.name, arguments };
+            serde_json::to_writer(&mut *out, &entry)?;
+        }
     }
     out.write_all(b"\n]\n")
 }

@@ -60,14 +60,29 @@ impl Lowering<'_> {
     }
 
     pub(super) fn embed(&mut self, target: &Target, embed: &Embed) -> Result<ActionId> {
+        let mut embed = embed.clone();
+        let mut after = self.used_goals(target);
+        // Compressing is an action of its own, so that builds for several machines share it.
+        if embed.packing.zstd.is_some() {
+            let packed = path::join(Roots::PRIVATE, &format!("packed/{}", target.name));
+            let work = Work::Pack(Box::new(std::mem::take(&mut embed.packing)));
+            let action = Action::making(Verb::Compress, &packed, &target.span, work);
+            let inputs = vec![std::mem::replace(&mut embed.file, packed).into()];
+            let subject = target.name.as_str().into();
+            after = vec![self.graph.add(Action { subject, inputs, after, ..action })?];
+        }
         let model = self.model_object(target)?;
-        let work = Work::Embed(Box::new(embed.clone()));
+        after.push(model);
+        let header = embed.array.header.clone();
+        let data = match embed.array.rust {
+            true => generated_file(target, &Embed::data_file(&header)),
+            false => embedded_object(&target.name),
+        };
+        let inputs = vec![Arc::from(embed.file.as_str()), self.graph[model].name.clone()];
         let mut action =
-            self.in_own_folder(Verb::Embed, target, std::slice::from_ref(&embed.header), work);
-        action.inputs = vec![Arc::from(embed.file.as_str()), self.graph[model].name.clone()];
-        action.outputs.push(embedded_object(&target.name).into());
-        action.after.push(model);
-        self.graph.add(action)
+            self.in_own_folder(Verb::Embed, target, &[header], Work::Embed(Box::new(embed)));
+        action.outputs.push(data.into());
+        self.graph.add(Action { inputs, after, ..action })
     }
 
     /// An empty object from the real compiler. It shows which machine and ABI an embed must claim.

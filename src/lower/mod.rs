@@ -19,12 +19,19 @@ pub struct Lowered {
     pub goals: Vec<Vec<ActionId>>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Manner {
+    /// No precompiled headers, and no batches.
+    pub plain: bool,
+    /// Whether each job has memory to spare. It changes no output.
+    pub roomy: bool,
+}
+
 struct Lowering<'a> {
     project: &'a Project,
     tools: &'a Tools,
     environment: &'a Environment,
-    /// No precompiled headers.
-    plain: bool,
+    manner: Manner,
     graph: Graph,
     goals: Vec<Vec<ActionId>>,
     /// For each target, whether its own objects include C++.
@@ -36,12 +43,12 @@ pub fn lower(
     project: &Project,
     tools: &Tools,
     environment: &Environment,
-    plain: bool,
+    manner: Manner,
 ) -> Result<Lowered> {
     let count = project.targets.len();
     let (graph, goals, has_cpp) = (Graph::default(), vec![Vec::new(); count], vec![false; count]);
     let mut lowering =
-        Lowering { project, tools, environment, plain, graph, goals, has_cpp, model_object: None };
+        Lowering { project, tools, environment, manner, graph, goals, has_cpp, model_object: None };
     for &id in &project.order {
         let target = &project[id];
         lowering.goals[id.0] = match &target.body {

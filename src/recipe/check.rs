@@ -23,7 +23,6 @@ pub fn check_table(table: &Node, keys: &[Key], title: &str, span: &Span) -> Resu
 }
 
 fn check_value(value: &Node, key: &Key, siblings: &[Key], title: &str) -> Result<()> {
-    let computed = matches!(&value.data, Data::Text(text) if text.contains("${"));
     let wanted = match (key.shape, &value.data) {
         (Shape::Any, _)
         | (Shape::Text, Data::Text(_))
@@ -36,7 +35,11 @@ fn check_value(value: &Node, key: &Key, siblings: &[Key], title: &str) -> Result
                 items.iter().find(|item| matches!(item.data, Data::List(_) | Data::Table(_)));
             return nested.map_or(Ok(()), |item| Err(item.expected("a string")));
         }
-        (Shape::Bool | Shape::Integer | Shape::List, _) if computed => return Ok(()),
+        (Shape::Lists, Data::List(lists)) => {
+            let key = Key { shape: Shape::List, ..*key };
+            return lists.iter().try_for_each(|list| check_value(list, &key, siblings, title));
+        }
+        (Shape::Bool | Shape::Integer | Shape::List, _) if value.is_computed() => return Ok(()),
         (Shape::Table(keys), Data::Table(_)) => {
             return check_table(value, keys, title, &value.span);
         }
@@ -54,6 +57,7 @@ fn check_value(value: &Node, key: &Key, siblings: &[Key], title: &str) -> Result
         (Shape::Bool, _) => "true or false",
         (Shape::Integer, _) => "a number",
         (Shape::List, _) => "an array",
+        (Shape::Lists, _) => "an array of arrays",
         (Shape::Map | Shape::Table(_), _) => "a table",
         (Shape::Additions, _) => "tables in double brackets",
     };

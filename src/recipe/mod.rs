@@ -43,9 +43,7 @@ impl Recipe {
         };
         let settled = ["name", "version", "include"].into_iter().filter_map(|key| project.get(key));
         let values: Vec<_> = settled.flat_map(|node| node.items().iter().chain([node])).collect();
-        if let Some(value) =
-            values.iter().find(|value| value.text().is_ok_and(|text| text.contains("${")))
-        {
+        if let Some(value) = values.iter().find(|value| value.is_computed()) {
             return Err(value
                 .span
                 .error("this is read before any expression has a value")

@@ -76,6 +76,11 @@ impl Node {
         Ok(Self { data, span })
     }
 
+    /// Whether an expression gives its value.
+    pub fn is_computed(&self) -> bool {
+        matches!(&self.data, Data::Text(text) if text.contains("${"))
+    }
+
     /// The folder of the file that holds this value.
     pub fn folder(&self) -> &str {
         path::parent(&self.span.file.path)

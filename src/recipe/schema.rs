@@ -34,6 +34,8 @@ pub enum Shape {
     Bool,
     Integer,
     List,
+    /// An array of arrays.
+    Lists,
     /// A table whose keys the user chooses.
     Map,
     Table(&'static [Key]),
@@ -98,6 +100,17 @@ const BINARY: &[Key] = &[
     PUBLIC,
     key("visibility", Text, "`default`, `hidden` or `protected`"),
     PRECOMPILE,
+    key(
+        "batch",
+        Table(&[
+            key("size", Integer, "the most files in one unit"),
+            key("groups", Lists, "units that are spelled out, as arrays of files or patterns"),
+            key("alone", List, "files or patterns that share no unit"),
+            key("undefine", List, "macros to undefine after each file"),
+            WHEN,
+        ]),
+        "which sources compile together as one unit",
+    ),
     MACHINE,
 ];
 
@@ -162,6 +175,9 @@ const PROGRAM: &[Key] = &[
 const PACKAGE: &[Key] = &[
     key("name", Text, "the name that pkg-config knows"),
     key("version", Text, "limits such as `>= 1.2, < 2`"),
+    key("tool", Text, "a program to ask instead of pkg-config, such as `llvm-config`"),
+    key("components", List, "the parts of LLVM to link"),
+    key("link", Text, "`auto`, `shared` or `static`"),
     PUBLIC,
 ];
 
@@ -215,7 +231,20 @@ const EMBED: &[Key] = &[
     key("symbol", Text, "the array's name"),
     key("header", Text, "the name of the header that declares it"),
     key("validate", Text, "`spirv` or `none`"),
+    key(
+        "expect",
+        Table(&[
+            key("addressing", Text, "the addressing model, such as `Physical64`"),
+            key("max_version", Text, "the highest version of SPIR-V, such as `1.2`"),
+            key("exports", List, "functions or entry points that it must have"),
+        ]),
+        "what the SPIR-V module must be like",
+    ),
     key("compress", Text, "`zstd` or `none`"),
+    key("level", Integer, "the level of compression, from 1 to 22"),
+    key("element", Text, "`byte`, or `word` for 32 bits"),
+    key("alignment", Integer, "the array's alignment in bytes"),
+    key("format", Text, "`c` for an object and a header, or `rust` for a module"),
     USES,
     PUBLIC,
 ];

@@ -109,7 +109,17 @@ impl<'a> Fields<'a> {
 
     /// Of the value under `key`, or else of the table's name.
     pub fn span(&self, key: &str) -> &'a Span {
-        self.table.body.get(key).map_or(&self.table.span, |node| &node.span)
+        self.last(key).map_or(&self.table.span, |(node, _)| &node.span)
+    }
+
+    /// What the table and its additions have under `key`.
+    pub fn all<'s>(&'s self, key: &'s str) -> impl Iterator<Item = (&'a Node, &'s Locals)> {
+        self.parts.iter().filter_map(move |(part, locals)| Some((part.get(key)?, locals)))
+    }
+
+    /// A single value in an addition replaces the table's own.
+    fn last<'s>(&'s self, key: &'s str) -> Option<(&'a Node, &'s Locals)> {
+        self.all(key).last()
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -117,7 +127,7 @@ impl<'a> Fields<'a> {
     }
 
     pub fn value(&self, key: &str) -> Step<Option<Value>> {
-        self.table.body.get(key).map(|node| self.scope.value(node, &self.parts[0].1)).transpose()
+        self.last(key).map(|(node, locals)| self.scope.value(node, locals)).transpose()
     }
 
     pub fn text(&self, key: &str) -> Step<Option<String>> {
@@ -168,18 +178,20 @@ impl<'a> Fields<'a> {
     }
 
     pub fn words(&self, key: &str) -> Step<Vec<Word>> {
-        let mut words = Vec::new();
-        for (node, locals) in
-            self.parts.iter().filter_map(|(part, locals)| Some((part.get(key)?, locals)))
-        {
-            for (value, span) in self.scope.items(node, locals)? {
-                words.push(Word {
-                    text: to_text(&value).map_err(|error| error.at(span))?,
-                    span: span.clone(),
-                });
-            }
-        }
-        Ok(words)
+        let lists = self.all(key).map(|(node, locals)| self.words_of(node, locals));
+        Ok(lists.collect::<Step<Vec<_>>>()?.concat())
+    }
+
+    pub fn words_of(&self, list: &Node, locals: &Locals) -> Step<Vec<Word>> {
+        let word = |(value, span): (Value, &Span)| {
+            Ok(Word { text: to_text(&value).map_err(|error| error.at(span))?, span: span.clone() })
+        };
+        self.scope.items(list, locals)?.into_iter().map(word).collect()
+    }
+
+    /// True if there is none under `key`.
+    pub fn condition(&self, key: &str) -> Step<bool> {
+        self.last(key).map_or(Ok(true), |(node, locals)| self.scope.condition(node, locals))
     }
 
     pub fn list(&self, key: &str) -> Step<Vec<String>> {
@@ -189,9 +201,7 @@ impl<'a> Fields<'a> {
     /// The entries of the table under `key`. A later one replaces an earlier one of its name.
     pub fn map(&self, key: &str) -> Step<Vec<(Word, Value)>> {
         let mut entries = indexmap::IndexMap::new();
-        for (node, locals) in
-            self.parts.iter().filter_map(|(part, locals)| Some((part.get(key)?, locals)))
-        {
+        for (node, locals) in self.all(key) {
             for entry in node.entries() {
                 let name = Word {
                     text: self.scope.text(&entry.key, &entry.span, locals)?,

@@ -4,10 +4,14 @@
 //! question that the others wait for, and has them all answered at once. It repeats that until
 //! no table is left. It reaches the system only through [`World`].
 
+mod batches;
+mod config_tools;
 mod edges;
+mod embeds;
 mod expression;
 mod fields;
 mod glob;
+mod llvm;
 mod options;
 mod packages;
 mod place;
@@ -84,6 +88,8 @@ impl Given {
 /// What the user chose.
 pub struct Choices<'a> {
     pub options: &'a [Given],
+    /// Folders that replace pinned sources.
+    pub checkouts: &'a [Given],
     pub profile: &'a str,
     pub toolchain: &'a Toolchain,
     pub environment: &'a Environment,
@@ -150,6 +156,8 @@ impl<'a> Resolver<'a> {
             questions: Default::default(),
             replies: Map::default(),
         };
+        let checkouts = resolver.choices.checkouts.iter().map(|given| &given.name);
+        resolver.scope.define(Kind::Project, "checkouts", checkouts.collect());
         resolver.evaluate(|kind| kind == Kind::Option, None)?;
         resolver.check_given_options()?;
         resolver.offer_builtin_profiles()?;
@@ -191,6 +199,7 @@ impl<'a> Resolver<'a> {
         let toolchain = self.choices.toolchain;
         let mut link_flags = toolchain.flags.link.clone();
         place::Place::at(&toolchain.folder, world).anchor_flags(&mut link_flags);
+        llvm::check_unmixed(&project, &link_flags)?;
         Ok((project, Tools { compilers: self.compilers, archiver, link_flags }))
     }
 

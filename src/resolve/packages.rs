@@ -1,4 +1,4 @@
-//! `[package]` tables, answered by pkg-config.
+//! `[package]` tables, and those of them that pkg-config answers.
 
 use super::edges::Draft;
 use super::expression::version_matches;
@@ -10,13 +10,79 @@ use crate::base::Map;
 use crate::model::{Body, Flags, Language};
 use minijinja::Value;
 
-struct Package {
-    version: String,
-    flags: Flags,
-    variables: Vec<(String, String)>,
+pub struct Package {
+    pub version: String,
+    pub flags: Flags,
+    pub variables: Vec<(String, Value)>,
+}
+
+/// A package, or why there is none.
+pub type Found = Result<Package, String>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Link {
+    /// As the package prefers.
+    Auto,
+    Shared,
+    Static,
+}
+
+impl Fields<'_> {
+    pub fn link(&self) -> Step<Link> {
+        self.choice(
+            "link",
+            &[("auto", Link::Auto), ("shared", Link::Shared), ("static", Link::Static)],
+        )
+    }
+
+    /// Why `version` will not do. `whose` has that version.
+    pub fn version_problem(&self, whose: &str, version: &str) -> Step<Option<String>> {
+        let Some(limits) = self.text("version")? else { return Ok(None) };
+        let matches =
+            version_matches(version, &limits).map_err(|error| error.at(self.span("version")))?;
+        Ok((!matches)
+            .then(|| format!("{whose} has version {version}, but the recipe needs {limits}")))
+    }
+
+    /// The flags in what a tool printed for compiling and for linking.
+    pub fn split_flags(&self, compile: &str, link: &str) -> Step<Flags> {
+        let split = |text: &str| {
+            let message =
+                || format!("the flags of `{}` have an unclosed quote: {text}", self.title());
+            shlex::split(text).ok_or_else(|| self.table.span.error(message()))
+        };
+        let mut flags = Flags { link: split(link)?, ..Flags::default() };
+        for language in Language::ALL {
+            flags.compile[language] = split(compile)?;
+        }
+        Ok(flags)
+    }
 }
 
 impl Resolver<'_> {
+    /// Asks `program` once for each list of arguments, all before any is waited for.
+    pub(super) fn ask_tool(
+        &mut self,
+        program: &[String],
+        calls: &[&[&str]],
+        fields: &Fields,
+        world: &dyn World,
+    ) -> Step<Vec<Reply>> {
+        let environment = self.choices.environment.for_packages();
+        let ask = |arguments: &&[&str]| {
+            let words =
+                program.iter().cloned().chain(arguments.iter().map(|&word| word.into())).collect();
+            self.ask(script_probe(
+                &fields.title(),
+                &fields.table.span,
+                words,
+                environment.clone(),
+                world,
+            ))
+        };
+        calls.iter().map(ask).collect::<Vec<_>>().into_iter().collect()
+    }
+
     pub(super) fn package(
         &mut self,
         fields: &Fields,
@@ -24,17 +90,27 @@ impl Resolver<'_> {
     ) -> Step<(Value, Option<Draft>)> {
         let (need, title) = (fields.need()?, fields.title());
         let name = fields.text("name")?.unwrap_or_else(|| fields.name.to_owned());
-        let found = if need == Need::Unwanted {
-            Err(String::new())
-        } else {
-            self.look_for(&name, fields, world)?
+        let tool = fields.text("tool")?;
+        if fields.has("components") && !tool.as_deref().is_some_and(super::llvm::is_its_tool) {
+            let error = fields.span("components").error("only LLVM has components");
+            return Err(error.hint("add `tool = \"llvm-config\"`").into());
+        }
+        let found = match &tool {
+            _ if need == Need::Unwanted => Err(String::new()),
+            Some(tool) => self.ask_config_tool(tool, fields, world)?,
+            None => self.ask_pkg_config(&name, fields, world)?,
         };
         let package = match found {
             Ok(package) => package,
             Err(why) if need == Need::Required => {
-                let advice = format!(
-                    "install the package that has `{name}.pc`, or add its folder to `PKG_CONFIG_PATH`"
-                );
+                let advice = match tool {
+                    Some(tool) => {
+                        format!("install it, and put the folder of its `{tool}` on `PATH`")
+                    }
+                    None => format!(
+                        "install the package that has `{name}.pc`, or add its folder to `PKG_CONFIG_PATH`"
+                    ),
+                };
                 return Err(fields.lacking(why, advice));
             }
             Err(_) => {
@@ -51,39 +127,28 @@ impl Resolver<'_> {
             place.anchor_flags(found);
             own.splice(..0, found.drain(..));
         }
-        let variables = variables.iter().map(|(name, value)| (name.as_str(), Value::from(value)));
+        let variables = variables.iter().map(|(name, value)| (name.as_str(), value.clone()));
         let value = scope::record(&title, variables.chain([("version", Value::from(version))]));
         Ok((value, Some(Draft::new(fields, Body::Interface("package"), public, Vec::new()))))
     }
 
-    /// The package, or why there is none.
-    fn look_for(
-        &mut self,
-        name: &str,
-        fields: &Fields,
-        world: &dyn World,
-    ) -> Step<Result<Package, String>> {
+    fn ask_pkg_config(&mut self, name: &str, fields: &Fields, world: &dyn World) -> Step<Found> {
         let tool = &self.choices.toolchain.pkg_config;
-        let Some(program) = self.find_tool(tool, world) else {
+        let Some(mut program) = self.find_tool(tool, world) else {
             return Ok(Err(format!(
                 "cannot find `{}`, which is needed to find `{name}`",
                 tool.words[0]
             )));
         };
-        let environment = self.choices.environment.for_packages();
-        // All of one round are asked before any is waited for.
-        let mut ask = |options: &[String]| -> Step<Vec<Reply>> {
-            let ask_one = |option: &String| {
-                let words = [&program[..], &[option.clone(), "--".into(), name.into()]].concat();
-                self.ask(script_probe(
-                    &fields.title(),
-                    &fields.table.span,
-                    words,
-                    environment.clone(),
-                    world,
-                ))
-            };
-            options.iter().map(ask_one).collect::<Vec<_>>().into_iter().collect()
+        program.extend((fields.link()? == Link::Static).then(|| "--static".into()));
+        let mut ask = |options: &[String]| {
+            let calls: Vec<[&str; 3]> = options.iter().map(|option| [option, "--", name]).collect();
+            self.ask_tool(
+                &program,
+                &Vec::from_iter(calls.iter().map(|call| &call[..])),
+                fields,
+                world,
+            )
         };
         let replies =
             ask(&["--modversion", "--cflags", "--libs", "--print-variables"].map(String::from))?;
@@ -96,35 +161,17 @@ impl Resolver<'_> {
             return Ok(Err(format!("cannot find the package `{name}`{detail}")));
         }
         let version = replies[0].stdout.trim().to_owned();
-        if let Some(limits) = fields.text("version")?
-            && !version_matches(&version, &limits)
-                .map_err(|error| error.at(fields.span("version")))?
-        {
-            return Ok(Err(format!(
-                "the package `{name}` has version {version}, but the recipe needs {limits}"
-            )));
+        if let Some(problem) = fields.version_problem(&format!("the package `{name}`"), &version)? {
+            return Ok(Err(problem));
         }
-        let split = |reply: &Reply| {
-            let unreadable = || {
-                fields
-                    .table
-                    .span
-                    .error(format!("`{name}.pc` has an unclosed quote: {}", reply.stdout))
-            };
-            shlex::split(&reply.stdout).ok_or_else(unreadable)
-        };
-        let mut flags = Flags::default();
-        for language in Language::ALL {
-            flags.compile[language] = split(&replies[1])?;
-        }
-        flags.link = split(&replies[2])?;
         let names: Vec<&str> = replies[3].stdout.split_whitespace().collect();
         let values =
             ask(&names.iter().map(|name| format!("--variable={name}")).collect::<Vec<_>>())?;
-        let values = values.iter().map(|reply| reply.stdout.trim().replace("\\ ", " "));
+        let values =
+            values.iter().map(|reply| Value::from(reply.stdout.trim().replace("\\ ", " ")));
         Ok(Ok(Package {
             version,
-            flags,
+            flags: fields.split_flags(&replies[1].stdout, &replies[2].stdout)?,
             variables: names.into_iter().map(String::from).zip(values).collect(),
         }))
     }

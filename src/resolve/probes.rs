@@ -7,7 +7,7 @@ use super::tools::script_probe;
 use super::{Reply, Resolver, Step, World};
 use crate::base::{Digest, Roots, path, text};
 use crate::graph::{Action, Verb};
-use crate::model::{Body, Language, Settings};
+use crate::model::{Body, Flags, Language, Settings};
 use crate::recipe::Kind;
 use crate::toolchain::Compiler;
 use minijinja::Value;
@@ -16,7 +16,7 @@ const QUESTIONS: [&str; 8] =
     ["function", "symbol", "member", "sizeof", "flag", "compiles", "links", "runs"];
 
 /// All that goes into a probe's command but its own code.
-struct Prober<'a, 'r> {
+pub struct Prober<'a, 'r> {
     resolver: &'a mut Resolver<'r>,
     fields: &'a Fields<'a>,
     compiler: Compiler,
@@ -48,8 +48,8 @@ impl Resolver<'_> {
             "compiles" => {
                 Value::from(prober.run(&subject, &["-c", "-o", "/dev/null"], None)?.success)
             }
-            "links" => Value::from(prober.links(&subject, None)?),
-            _ => Value::from(prober.runs(&subject, world)?),
+            "links" => Value::from(prober.link(&subject, None)?.success),
+            _ => Value::from(prober.failure_of(&subject, world)?.is_none()),
         };
         if !value.is_true() {
             return Ok((value, None));
@@ -68,7 +68,48 @@ impl Resolver<'_> {
     }
 }
 
+impl<'r> Resolver<'r> {
+    /// For questions in C++ about a package that has `flags`.
+    pub(super) fn prober_with<'a>(
+        &'a mut self,
+        flags: &Flags,
+        fields: &'a Fields<'a>,
+        world: &dyn World,
+    ) -> Step<Prober<'a, 'r>> {
+        let mut settings = Settings { flags: flags.clone(), ..Settings::default() };
+        settings.flags.lists().for_each(|list| Place::at("/", world).anchor_flags(list));
+        Prober::with(self, fields, Language::Cpp, &[settings], world)
+    }
+}
+
 impl<'a, 'r> Prober<'a, 'r> {
+    fn with(
+        resolver: &'a mut Resolver<'r>,
+        fields: &'a Fields<'a>,
+        language: Language,
+        settings: &[Settings],
+        world: &dyn World,
+    ) -> Step<Self> {
+        let compiler = resolver.compiler(language)?;
+        let settings = Vec::from_iter(settings);
+        // In the order of a real compile, so that a probe finds the same headers.
+        let compile_flags =
+            [Compiler::spell(&settings, &settings, language), compiler.flags.clone()].concat();
+        let toolchain = resolver.choices.toolchain;
+        let mut link_flags = toolchain.flags.link.clone();
+        Place::at(&toolchain.folder, world).anchor_flags(&mut link_flags);
+        link_flags.extend(settings.iter().flat_map(|settings| settings.flags.link.iter().cloned()));
+        Ok(Self {
+            resolver,
+            fields,
+            compiler,
+            language,
+            compile_flags,
+            link_flags,
+            prefix: String::new(),
+        })
+    }
+
     fn new(
         resolver: &'a mut Resolver<'r>,
         fields: &'a Fields<'a>,
@@ -76,23 +117,14 @@ impl<'a, 'r> Prober<'a, 'r> {
     ) -> Step<Self> {
         let language =
             fields.choice("language", &Language::ALL.map(|language| (language.key(), language)))?;
-        let compiler = resolver.compiler(language)?;
-        let own = fields.settings("", &fields.place(world)?)?;
-        let mut settings: Vec<&Settings> = Vec::new();
+        let mut settings = Vec::new();
         for package in fields.words("uses")? {
             let name = package.text.strip_prefix("package.").unwrap_or(&package.text);
             fields.scope.get(Kind::Package, name, &package.span)?;
             let is_it = |draft: &&Draft| draft.kind == Kind::Package && draft.name == name;
-            settings.extend(resolver.drafts.iter().find(is_it).map(|draft| &draft.public));
+            settings.extend(resolver.drafts.iter().find(is_it).map(|draft| draft.public.clone()));
         }
-        settings.push(&own);
-        let compile_flags =
-            [compiler.flags.clone(), Compiler::spell(&settings, &settings, language)].concat();
-        let toolchain = resolver.choices.toolchain;
-        let mut link_flags = toolchain.flags.link.clone();
-        Place::at(&toolchain.folder, world).anchor_flags(&mut link_flags);
-        link_flags.extend(settings.iter().flat_map(|settings| settings.flags.link.iter().cloned()));
-
+        settings.push(fields.settings("", &fields.place(world)?)?);
         let mut prefix = fields.text("prefix")?.map_or(String::new(), |prefix| prefix + "\n");
         if let Some(header) = fields.text("header")? {
             if header.contains(['<', '>', '"', '\n']) || header.is_empty() {
@@ -101,7 +133,11 @@ impl<'a, 'r> Prober<'a, 'r> {
             }
             prefix += &format!("#include <{header}>\n");
         }
-        Ok(Self { resolver, fields, compiler, language, compile_flags, link_flags, prefix })
+        Ok(Self { prefix, ..Self::with(resolver, fields, language, &settings, world)? })
+    }
+
+    pub fn expand(&mut self, code: &str) -> Step<Reply> {
+        self.run(code, &["-E", "-P"], None)
     }
 
     fn run(&mut self, code: &str, options: &[&str], output: Option<&str>) -> Step<Reply> {
@@ -118,16 +154,17 @@ impl<'a, 'r> Prober<'a, 'r> {
         Ok(self.run(&format!("{code}\nextern int tepui_probe;"), &["-fsyntax-only"], None)?.success)
     }
 
-    fn links(&mut self, code: &str, output: Option<&str>) -> Step<bool> {
+    fn link(&mut self, code: &str, output: Option<&str>) -> Step<Reply> {
         let flags = self.link_flags.clone();
         let options: Vec<&str> = ["-x", "none", "-o", output.unwrap_or("/dev/null")]
             .into_iter()
             .chain(flags.iter().map(String::as_str))
             .collect();
-        Ok(self.run(code, &options, output)?.success)
+        self.run(code, &options, output)
     }
 
-    fn runs(&mut self, code: &str, world: &dyn World) -> Step<bool> {
+    /// The messages of a program that does not link, or does not exit with status 0.
+    pub fn failure_of(&mut self, code: &str, world: &dyn World) -> Step<Option<String>> {
         let identity = Digest::of_value(&(
             code,
             &self.prefix,
@@ -136,14 +173,16 @@ impl<'a, 'r> Prober<'a, 'r> {
             &self.link_flags,
         ));
         let program = path::join(Roots::PRIVATE, &format!("probe/{}", identity.short()));
-        if !self.links(code, Some(&program))? {
-            return Ok(false);
+        let linked = self.link(code, Some(&program))?;
+        if !linked.success {
+            return Ok(Some(linked.stderr));
         }
         let environment = self.resolver.choices.environment.for_scripts(&[]);
         let words = vec![world.roots().real(&program)];
         let probe =
             script_probe(&self.fields.title(), &self.fields.table.span, words, environment, world);
-        Ok(self.resolver.ask(probe)?.success)
+        let ran = self.resolver.ask(probe)?;
+        Ok((!ran.success).then_some(ran.stderr))
     }
 
     fn has_function(&mut self, name: &str) -> Step<bool> {
@@ -171,7 +210,7 @@ impl<'a, 'r> Prober<'a, 'r> {
             )
         };
         self.compile_flags.extend(["-w", "-fno-builtin"].map(String::from));
-        self.links(&code, None)
+        Ok(self.link(&code, None)?.success)
     }
 
     fn has_symbol(&mut self, name: &str) -> Step<bool> {

@@ -17,7 +17,7 @@ use std::sync::{Arc, LazyLock};
 pub type Locals = Vec<(Arc<str>, Value)>;
 
 /// Values that describe the build as a whole. They are filed under [`Kind::Project`].
-const GLOBALS: [&str; 4] = ["project", "profile", "compiler", "target"];
+const GLOBALS: [&str; 5] = ["project", "checkouts", "profile", "compiler", "target"];
 /// Tables that expressions cannot name.
 const HIDDEN: [Kind; 4] = [Kind::Project, Kind::Profile, Kind::Require, Kind::Test];
 

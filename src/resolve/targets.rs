@@ -4,11 +4,11 @@ use super::edges::{Draft, Link};
 use super::expression::to_text;
 use super::fields::{Fields, Word};
 use super::place::Place;
-use super::{Resolver, Step, World, glob, scope};
+use super::{Resolver, Step, World, batches, embeds, glob, scope};
 use crate::base::{Roots, Set, path, text};
 use crate::model::{
-    Binary, Body, Config, ConfigValue, Embed, Generate, Invocation, Language, Linkage, Precompile,
-    Reach, Test, generated_folder,
+    Binary, Body, Config, ConfigValue, Generate, Invocation, Language, Linkage, Precompile, Reach,
+    Test, generated_folder,
 };
 use crate::recipe::Kind;
 use minijinja::Value;
@@ -40,7 +40,7 @@ impl Resolver<'_> {
         }
         let body = match fields.table.kind {
             Kind::Generate => Body::Generate(self.generate(fields, &place, &mut links, world)?),
-            Kind::Embed => Body::Embed(embed(fields, &place, world)?),
+            Kind::Embed => Body::Embed(embeds::embed(fields, &place, world)?),
             Kind::Config => Body::Config(config(fields, &place, world)?),
             Kind::Test => Body::Test(self.test(fields, &place, world)?),
             _ => self.binary(fields, &place, world)?,
@@ -78,7 +78,7 @@ impl Resolver<'_> {
         fields.choice("machine", &[("target", ()), ("build", ())])?;
         let (sources, excluded) = sources(fields, place, world)?;
         let Some(linkage) = linkage else {
-            let private = ["include", "system_include", "defines", "flags", "private"]
+            let private = ["include", "system_include", "defines", "flags", "private", "batch"]
                 .into_iter()
                 .find(|key| fields.has(key));
             return match private.or((!sources.is_empty()).then_some("sources")) {
@@ -102,6 +102,7 @@ impl Resolver<'_> {
         )?;
         let (folder, private) = (place.portable(""), fields.settings("", place)?);
         Ok(Body::Binary(Binary {
+            batch: batches::batch(fields, &sources, place, world)?,
             linkage,
             folder,
             sources,
@@ -252,12 +253,12 @@ fn check_output(word: &Word) -> crate::base::Result<String> {
     Err(error.hint("give a relative name without `..`"))
 }
 
-fn output_name(fields: &Fields, key: &str, default: &str) -> Step<String> {
+pub fn output_name(fields: &Fields, key: &str, default: &str) -> Step<String> {
     let text = fields.text(key)?.unwrap_or_else(|| default.to_owned());
     Ok(check_output(&Word { text, span: fields.span(key).clone() })?)
 }
 
-fn input_file(
+pub fn input_file(
     fields: &Fields,
     key: &str,
     place: &Place,
@@ -269,18 +270,6 @@ fn input_file(
         return Ok(Some(file));
     }
     Err(glob::missing(&Word { text, span: fields.span(key).clone() }, place, world).into())
-}
-
-fn embed(fields: &Fields, place: &Place, world: &dyn World) -> Step<Embed> {
-    let symbol = fields.text("symbol")?.unwrap_or_else(|| text::to_c_identifier(fields.name));
-    Embed::check_symbol(&symbol).map_err(|error| error.at(fields.span("symbol")))?;
-    Ok(Embed {
-        file: input_file(fields, "file", place, world)?.expect("the schema requires it"),
-        header: output_name(fields, "header", &format!("{}.h", fields.name))?,
-        symbol,
-        spirv: fields.choice("validate", &[("none", false), ("spirv", true)])?,
-        zstd: fields.choice("compress", &[("none", false), ("zstd", true)])?,
-    })
 }
 
 fn config(fields: &Fields, place: &Place, world: &dyn World) -> Step<Config> {

@@ -55,7 +55,7 @@ pub fn script_probe(
 
 impl Resolver<'_> {
     /// Each program called `name` on `PATH`, or the one at that path. Results are real paths.
-    fn candidates<'w>(
+    pub(super) fn candidates<'w>(
         &self,
         name: &str,
         folder: &str,
@@ -77,8 +77,7 @@ impl Resolver<'_> {
     pub(super) fn find_tool(&self, tool: &Tool, world: &dyn World) -> Option<Vec<String>> {
         // A folder of links to a compiler cache: the compiler itself is further on.
         let is_cache = |path: &String| tool.words[0] != *path && path.contains("/ccache/");
-        let program = tool
-            .names()
+        let program = toolchain::spellings(&tool.words[0])
             .find_map(|name| self.candidates(&name, "/", world).find(|path| !is_cache(path)))?;
         Some(std::iter::once(program).chain(tool.words[1..].iter().cloned()).collect())
     }

@@ -62,20 +62,8 @@ impl Session<'_> {
             loaded.executor.execute(graph, &wanted)?;
             return Ok(loaded.executor.summary());
         }
-        fs::remove_file(&loaded.folder.file(SEAL))?;
-        loaded.remove_ghosts()?;
-        loaded.claim_outputs(&wanted)?;
-        loaded.update_compile_commands()?;
-        let executed = loaded.executor.execute(graph, &wanted);
-        let records: Vec<_> =
-            wanted.iter().filter_map(|&id| loaded.state.get(&graph[id].name)).collect();
-        loaded.folder.adopt(
-            records
-                .iter()
-                .flat_map(|record| &record.outcome.outputs)
-                .map(|output| output.path.as_str()),
-        )?;
-        executed?;
+        loaded.prepare()?;
+        loaded.execute(&wanted)?;
         let summary = loaded.executor.summary();
         if summary.failed == 0 && loaded.executor.is_settled() {
             *loaded.seal = Some((self.digest(goal)?, summary.ran + summary.cached + summary.fresh));
@@ -85,6 +73,24 @@ impl Session<'_> {
 }
 
 impl Loaded<'_> {
+    fn prepare(&mut self) -> Result<()> {
+        self.remove_ghosts()?;
+        self.claim_outputs(&[])?;
+        self.update_compile_commands()
+    }
+
+    pub(super) fn execute(&mut self, wanted: &[ActionId]) -> Result<()> {
+        let graph = &self.lowered.graph;
+        fs::remove_file(&self.folder.file(SEAL))?;
+        self.claim_outputs(wanted)?;
+        let executed = self.executor.execute(graph, wanted);
+        let records: Vec<_> =
+            wanted.iter().filter_map(|&id| self.state.get(&graph[id].name)).collect();
+        let outputs = records.iter().flat_map(|record| &record.outcome.outputs);
+        self.folder.adopt(outputs.map(|output| output.path.as_str()))?;
+        executed
+    }
+
     /// Forgets the actions that the recipe no longer has, and removes what they made.
     fn remove_ghosts(&mut self) -> Result<()> {
         let graph = &self.lowered.graph;

@@ -65,10 +65,7 @@ impl Selector<'_> {
     }
 
     fn named(&self, name: &str) -> Result<Vec<ActionId>> {
-        let is_it = |target: &Target| {
-            target.name == name || name.split_once('.') == Some((target.kind(), &target.name))
-        };
-        let matching = self.project.all().filter(|(_, target)| is_it(target));
+        let matching = self.project.all().filter(|(_, target)| target.is_called(name));
         let mut goals = self
             .goals(matching.clone().filter(|(_, target)| is_buildable(target)).map(|(id, _)| id));
         // Building a test means building what it runs.
@@ -114,8 +111,9 @@ impl Selector<'_> {
                 .collect();
             let compiles =
                 graph.actions.iter().enumerate().filter(|(_, action)| action.verb == Verb::Compile);
-            let compiles = compiles
-                .filter(|(_, action)| spellings.iter().any(|file| **file == *action.subject));
+            let compiles = compiles.filter(|(_, action)| {
+                action.inputs.iter().any(|input| spellings.iter().any(|file| **file == **input))
+            });
             let found: Vec<_> = compiles
                 .map(|(index, _)| ActionId(index))
                 .chain(spellings.iter().find_map(|file| graph.producer(file)))

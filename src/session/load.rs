@@ -8,21 +8,24 @@ use crate::base::{Digest, Result, Roots, Set, path};
 use crate::events::{Event, Summary};
 use crate::exec::{Executor, Policy};
 use crate::facts::{Disk, Seal, State};
-use crate::lower::{self, Lowered};
+use crate::lower::{self, Lowered, Manner};
 use crate::model::{Origin, Project, Source};
 use crate::recipe::Recipe;
 use crate::resolve::{Choices, Given, OptionValue, Resolver};
 use crate::store::{Fetcher, Tree};
 use crate::sys::{Jobs, Sight, fs, host};
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Toolchain, Tools};
 use std::sync::Arc;
 
+/// The memory for each job from which compilers may trade it for speed.
+const ROOMY: u64 = 4 << 30;
 const UNPACKED: &str = ".tepui/unpacked";
 
 /// A recipe that is evaluated and lowered, with its build folder locked.
 pub struct Loaded<'a> {
     pub project: &'a Project,
     pub lowered: &'a Lowered,
+    pub tools: &'a Tools,
     pub selector: Selector<'a>,
     pub options: Vec<OptionValue>,
     pub probes: Set<Arc<str>>,
@@ -48,6 +51,7 @@ impl Session<'_> {
             Toolchain::load(&settings.toolchain, &self.environment, &mut |file| seal.read(file))?;
         let choices = Choices {
             options: &settings.options,
+            checkouts: &settings.sources,
             profile: &settings.profile,
             toolchain: &toolchain,
             environment: &self.environment,
@@ -124,14 +128,12 @@ impl Session<'_> {
                 Toolchain::name(&settings.toolchain),
                 &settings.profile,
             ));
-            let executor = Executor::new(
-                &disk,
-                &state,
-                store,
-                history_id,
-                self.policy(dry_run),
-                self.listener,
-            );
+            let policy = self.policy(dry_run);
+            let manner = Manner {
+                plain: self.request.plain,
+                roomy: policy.memory / policy.jobs as u64 >= ROOMY,
+            };
+            let executor = Executor::new(&disk, &state, store, history_id, policy, self.listener);
             _ = store.map(|store| store.create());
             let mut sealed = None;
             let result = (|| {
@@ -144,8 +146,7 @@ impl Session<'_> {
                 };
                 let options = resolver.options().to_vec();
                 let (project, tools) = resolver.finish(&sources, &window)?;
-                let lowered =
-                    lower::lower(&project, &tools, &self.environment, self.request.plain)?;
+                let lowered = lower::lower(&project, &tools, &self.environment, manner)?;
                 let selector = Selector {
                     project: &project,
                     lowered: &lowered,
@@ -156,6 +157,7 @@ impl Session<'_> {
                 act(Loaded {
                     project: &project,
                     lowered: &lowered,
+                    tools: &tools,
                     selector,
                     options,
                     probes,

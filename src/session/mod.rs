@@ -1,5 +1,6 @@
 //! The library's entry point: wires a request through recipe, resolver, lowering and execution.
 
+mod batches;
 mod build;
 mod folder;
 mod goals;
@@ -8,6 +9,7 @@ mod queries;
 mod request;
 mod world;
 
+pub use batches::BatchAdvice;
 pub use goals::Goal;
 pub use queries::{Explanation, Listing, TargetInfo};
 pub use request::{Request, parse_cache_limit};

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 /// Read by tepui itself, for the native toolchain.
 const TOOLCHAIN: &[&str] =
-    &["CC", "CXX", "AR", "PKG_CONFIG", "CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS"];
+    &["CC", "CXX", "AR", "PKG_CONFIG", "LLVM_CONFIG", "CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS"];
 const EVERY_ACTION: &[&str] = &["PATH", "LD_LIBRARY_PATH", "SOURCE_DATE_EPOCH"];
 const COMPILERS: &[&str] = &[
     "CPATH",

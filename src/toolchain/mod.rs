@@ -6,7 +6,7 @@ mod environment;
 pub use compiler::{Compiler, Identity};
 pub use environment::Environment;
 
-use crate::base::{Error, Result, Span, path};
+use crate::base::{Error, Map, Result, Span, path};
 use crate::model::{Flags, Language, PerLanguage};
 use crate::recipe::schema::{FLAGS, Key, Shape, key};
 use crate::recipe::{self, Node, Reader};
@@ -39,6 +39,8 @@ pub struct Toolchain {
     pub compilers: PerLanguage<Tool>,
     pub archiver: Tool,
     pub pkg_config: Tool,
+    /// What to take for a program that a recipe names.
+    pub programs: Map<String, Tool>,
     pub flags: Flags,
     /// Where relative paths in `flags` start.
     pub folder: String,
@@ -100,7 +102,11 @@ impl Toolchain {
             flags("flags.c", &["CPPFLAGS", "CFLAGS"])?,
             flags("flags.cpp", &["CPPFLAGS", "CXXFLAGS"])?,
         ];
+        let llvm_config = Some(variable("LLVM_CONFIG")?).filter(|words| !words.is_empty());
+        let programs = llvm_config
+            .map(|words| ("llvm-config".into(), Tool::new(words, &environment.folder, None)));
         Ok(Self {
+            programs: programs.into_iter().collect(),
             compilers: PerLanguage([
                 tool("tools.c", "CC", "cc")?,
                 tool("tools.cpp", "CXX", "c++")?,
@@ -143,15 +149,6 @@ impl Tool {
         Ok(Self::new(words, node.folder(), span))
     }
 
-    /// The names to try: Debian and others ship LLVM's tools only as `clang-19` and the like.
-    pub fn names(&self) -> impl Iterator<Item = String> {
-        let name = &self.words[0];
-        let versioned = ["clang", "clang++", "llvm-ar"].contains(&name.as_str());
-        let versions = (11..=30).rev().filter(move |_| versioned);
-        std::iter::once(name.clone())
-            .chain(versions.map(move |version| format!("{name}-{version}")))
-    }
-
     /// `role` is what the tool is for, and `variable` sets it for the native toolchain.
     pub fn not_found(&self, role: &str, variable: &str) -> Error {
         let error = Error::invalid(format!("cannot find the {role} `{}`", self.words[0]));
@@ -165,4 +162,11 @@ impl Tool {
 
 pub fn compiler_variable(language: Language) -> &'static str {
     ["CC", "CXX"][language as usize]
+}
+
+/// The names to try for a program: Debian and others ship LLVM's only as `clang-19` and the like.
+pub fn spellings(name: &str) -> impl Iterator<Item = String> {
+    let versioned = ["clang", "clang++", "llvm-ar", "llvm-config", "llvm-strip"].contains(&name);
+    let versions = (11..=30).rev().filter(move |_| versioned);
+    std::iter::once(name.to_owned()).chain(versions.map(move |version| format!("{name}-{version}")))
 }

@@ -62,7 +62,7 @@ fn bad_spirv_is_named_for_what_it_is() {
         (words().flat_map(|word| word.into_iter().rev()).collect(), "is byte-swapped"),
         (b"; SPIR-V\nOpCapability Kernel\n".to_vec(), "is text"),
         (b"BC\xc0\xde\x35\x14\0\0".to_vec(), "is LLVM bitcode"),
-        ([&good[..20], &[0xff, 0xfe, 1, 0]].concat(), "is invalid SPIR-V"),
+        ([&good[..20], &[0xff, 0xfe, 1, 0], &good[20..]].concat(), "is invalid SPIR-V"),
     ] {
         app.write("blob.bin", bytes);
         app.tepui("build").exits(2).says(&format!("blob.bin` {problem}")).says("--> tepui.toml:");

@@ -4,6 +4,7 @@
 mod support;
 
 mod bad_input;
+mod batches;
 mod cache;
 mod changes;
 mod commands;
@@ -12,10 +13,12 @@ mod embeds;
 mod faults;
 mod generators;
 mod histories;
+mod llvm;
 mod precompiled;
 mod probes;
 mod reproducible;
 mod savings;
 mod sources;
+mod spirv;
 mod targets;
 mod why;

@@ -1,0 +1,72 @@
+//! Packages that come with a program to describe them, such as `llvm-config` or `sdl2-config`.
+
+use super::fields::Fields;
+use super::packages::{Found, Package};
+use super::{Resolver, Step, World, llvm};
+use crate::base::text;
+
+impl Resolver<'_> {
+    /// Takes the first such program whose version will do.
+    pub(super) fn ask_config_tool(
+        &mut self,
+        name: &str,
+        fields: &Fields,
+        world: &dyn World,
+    ) -> Step<Found> {
+        let programs = self.config_tools(name, fields, world)?;
+        let mut problems = Vec::new();
+        for program in &programs {
+            let reply = self.ask_tool(program, &[&["--version"]], fields, world)?.remove(0);
+            let (whose, version) = (format!("`{}`", text::shell(program)), reply.stdout.trim());
+            let problem = match reply.success {
+                true => fields.version_problem(&whose, version)?,
+                false => Some(format!("{whose} does not work: {}", reply.stderr.trim())),
+            };
+            match problem {
+                Some(problem) => problems.push(problem),
+                None if llvm::is_its_tool(name) => {
+                    return self.ask_llvm_config(program, version, fields, world);
+                }
+                None => {
+                    let replies =
+                        self.ask_tool(program, &[&["--cflags"], &["--libs"]], fields, world)?;
+                    if let Some(failed) = replies.iter().find(|reply| !reply.success) {
+                        return Ok(Err(format!("{whose} does not work: {}", failed.stderr.trim())));
+                    }
+                    let flags = fields.split_flags(&replies[0].stdout, &replies[1].stdout)?;
+                    return Ok(Ok(Package {
+                        version: version.into(),
+                        flags,
+                        variables: Vec::new(),
+                    }));
+                }
+            }
+        }
+        Ok(Err(if programs.is_empty() {
+            format!("cannot find the program `{name}`")
+        } else {
+            problems.join("\n")
+        }))
+    }
+
+    /// One that the toolchain names is the only candidate, so that a wrong choice is an error.
+    fn config_tools(
+        &self,
+        name: &str,
+        fields: &Fields,
+        world: &dyn World,
+    ) -> Step<Vec<Vec<String>>> {
+        if let Some(tool) = self.choices.toolchain.programs.get(name) {
+            return Ok(vec![
+                self.find_tool(tool, world)
+                    .ok_or_else(|| tool.not_found("program", "LLVM_CONFIG"))?,
+            ]);
+        }
+        let folder = fields.place(world)?.real;
+        let names = crate::toolchain::spellings(name);
+        Ok(names
+            .flat_map(|name| self.candidates(&name, &folder, world))
+            .map(|path| vec![path])
+            .collect())
+    }
+}
