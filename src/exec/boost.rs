@@ -22,7 +22,12 @@ impl Boost<'_> {
     pub(super) fn compile(&self, executor: &Executor, action: &Action) -> Result<Attempt, Failure> {
         let disk = executor.disk;
         let mut boosted = None;
-        if let Some(approval) = self.approval {
+        // A source that warned in the header last time will again, and would compile twice.
+        let warned = |approval: &&Approval| {
+            let record = executor.state.get(&action.name).filter(|_| !self.inexact);
+            record.is_some_and(|record| approval.shows_in(&record.outcome.log))
+        };
+        if let Some(approval) = self.approval.filter(|approval| !warned(approval)) {
             match executor.attempt(action, &self.flags) {
                 Ok(attempt)
                     if !approval.shows_in(&attempt.outcome.log)

@@ -115,6 +115,13 @@ impl Inspection {
             {
                 return Err(format!("`{path}` uses `{word}`"));
             }
+            // GCC forgets which warnings a template had silenced, and each user would compile twice.
+            if !system
+                && has_word(&bytes, "template")
+                && memmem::find(&bytes, b"pragma GCC diagnostic").is_some()
+            {
+                return Err(format!("`{path}` silences warnings, and has templates"));
+            }
             files.push(File {
                 path: path.strip_prefix("./").unwrap_or(path).to_owned(),
                 step,
