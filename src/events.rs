@@ -36,6 +36,9 @@ pub enum Event<'a> {
         reason: Option<&'a str>,
         #[serde(skip_serializing_if = "Option::is_none", serialize_with = "optional_error")]
         error: Option<&'a Error>,
+        /// Those of a test with a protocol.
+        #[serde(skip_serializing_if = "<[Case]>::is_empty")]
+        cases: &'a [Case],
         progress: Progress,
     },
     /// The build cannot start or go on.
@@ -52,6 +55,20 @@ pub struct Label<'a> {
     pub id: &'a str,
     pub kind: Verb,
     pub subject: &'a str,
+    /// Which build it belongs to, where several run together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<&'a str>,
+}
+
+/// One check inside a test.
+#[derive(Clone, Debug, Serialize)]
+pub struct Case {
+    pub name: String,
+    pub status: Status,
+    pub millis: u64,
+    /// What it printed if it failed, or why it was skipped.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub message: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -65,6 +82,8 @@ pub enum Status {
     WouldRun,
     Passed,
     Skipped,
+    /// A test or case failed, and was expected to.
+    Xfailed,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -102,6 +121,37 @@ pub struct Tests {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
+    pub xfailed: usize,
+}
+
+impl std::iter::Sum for Summary {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |a, b| Self {
+            ran: a.ran + b.ran,
+            cached: a.cached + b.cached,
+            fresh: a.fresh + b.fresh,
+            failed: a.failed + b.failed,
+            would_run: a.would_run + b.would_run,
+            probes: a.probes + b.probes,
+            precompiled: a.precompiled + b.precompiled,
+            accelerated: a.accelerated + b.accelerated,
+            tests: Tests {
+                passed: a.tests.passed + b.tests.passed,
+                failed: a.tests.failed + b.tests.failed,
+                skipped: a.tests.skipped + b.tests.skipped,
+                xfailed: a.tests.xfailed + b.tests.xfailed,
+            },
+            millis: a.millis + b.millis,
+            peak_memory: a.peak_memory.max(b.peak_memory),
+            invalid: a.invalid || b.invalid,
+        })
+    }
+}
+
+impl Tests {
+    pub fn total(&self) -> usize {
+        self.passed + self.failed + self.skipped + self.xfailed
+    }
 }
 
 fn serialize_error<S: Serializer>(error: &&Error, serializer: S) -> Result<S::Ok, S::Error> {

@@ -3,7 +3,7 @@
 //! Paths are portable (see [`Roots`](crate::base::Roots)).
 
 use crate::base::{Digest, Map, Result, Roots, Set, Span, path};
-use crate::model::{Config, Embed, Language, Packing};
+use crate::model::{Config, Embed, Language, Layout, Packing, Protocol};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
 use std::sync::Arc;
@@ -52,6 +52,8 @@ pub enum Verb {
     Compile,
     Archive,
     Link,
+    Copy,
+    Strip,
     Test,
     /// Stands for all that it waits for, so that many can wait for many with few edges.
     Gather,
@@ -67,6 +69,7 @@ pub enum Work {
     Nothing,
     Command(Box<Command>),
     Archive,
+    Copy,
     /// Checks and compresses a file to embed.
     Pack(Box<Packing>),
     /// The second input is an object whose machine the new one copies.
@@ -101,7 +104,18 @@ pub enum Style {
     /// The user's program. It runs in `folder` on real paths, which its key makes portable.
     Script { folder: String, network: bool },
     /// Runs every time, unobserved.
-    Test { folder: String, should_fail: bool },
+    Test { folder: String, expected: Expectation },
+}
+
+/// What a test has to do to pass.
+#[derive(Clone)]
+pub struct Expectation {
+    pub protocol: Protocol,
+    pub should_fail: bool,
+    /// Whether the toolchain expects the whole test to fail.
+    pub xfail: bool,
+    /// Patterns of the cases that it expects to fail.
+    pub xfail_cases: Vec<String>,
 }
 
 /// Compiles that differ only in their source, and so can share precompiled headers.
@@ -209,7 +223,9 @@ impl Action {
 
     /// The name of the target that an action with outputs belongs to.
     pub fn target(&self) -> &str {
-        match self.name.split('/').collect::<Vec<_>>()[..] {
+        let name =
+            self.name.trim_start_matches(Layout::TOOLS_FOLDER).trim_end_matches(Layout::TOOLS_MARK);
+        match name.trim_end_matches(".exe").split('/').collect::<Vec<_>>()[..] {
             ["obj", _, name, ..] | ["gen" | "bin", name] => name,
             ["lib", file] => file
                 .strip_prefix("lib")

@@ -3,7 +3,7 @@
 //! ```no_run
 //! use tepui::{Goal, Request, Session};
 //!
-//! let request = Request { profile: Some("release".into()), ..Request::default() };
+//! let request = Request { profiles: vec!["release".into()], ..Request::default() };
 //! let summary = Session::new(request, &|_event| {})?.build(&Goal::Build(vec![]))?;
 //! assert_eq!(summary.failed, 0);
 //! # Ok::<(), tepui::Error>(())
@@ -37,6 +37,8 @@ mod batch;
 
 mod lower;
 
+mod audit;
+
 mod facts;
 
 mod builtin;
@@ -52,10 +54,13 @@ pub mod cli;
 
 pub use base::{Error, ErrorKind, Result};
 pub use batch::Conflict;
-pub use events::{Event, Label, Listener, Progress, Status, Summary, Tests};
+pub use events::{Case, Event, Label, Listener, Progress, Status, Summary, Tests};
 pub use graph::Verb;
+pub use lower::{Installing, Testing};
 pub use resolve::OptionValue;
-pub use session::{BatchAdvice, Explanation, Goal, Listing, Request, Session, TargetInfo};
+pub use session::{
+    BatchAdvice, Explanation, Goal, Listing, Request, Session, TargetInfo, TestChoice, Verification,
+};
 pub use spirv::{EntryPoint, Info as SpirvInfo, SpecConstant, Version as SpirvVersion};
 pub use store::{Collected, Stats, Store, Verified};
 pub use sys::process::interrupt;

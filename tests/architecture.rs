@@ -9,6 +9,7 @@ const PURE: &[&str] = &[
     "base",
     "spirv",
     "batch",
+    "audit",
     "model",
     "graph",
     "events",

@@ -93,6 +93,25 @@ fn batches_define_the_same_functions_and_pass_the_tests() {
     assert_eq!(nir(&fixture, "test -B b -Dbatch=true").succeeds().count("tests/passed"), 12);
 }
 
+/// With the target's zlib and zstd, which `scripts/setup` unpacks beside this toolchain file.
+#[test]
+fn passes_the_tests_on_aarch64() {
+    let fixture = Fixture::new("");
+    let toolchain = concat!(env!("CARGO_MANIFEST_DIR"), "/cache/cross/aarch64-linux-gnu.toml");
+    let tested =
+        nir(&fixture, &format!("test -B b --toolchain '{toolchain}' -Dzstd=enabled")).succeeds();
+    assert_eq!(tested.count("tests/passed"), 12);
+    let cases =
+        tested.events().into_iter().filter_map(|event| Some(event["cases"].as_array()?.len()));
+    assert!(cases.sum::<usize>() > 300);
+    assert!(fixture.shell("readelf -h b/bin/nir_tests").contains("AArch64"));
+}
+
+#[test]
+fn is_reproducible() {
+    nir(&Fixture::new(""), "verify -B b").succeeds().says("\"differences\":[]");
+}
+
 #[test]
 fn builds_without_libclc_and_fails_with_a_generator() {
     let mut fixture = Fixture::new("");

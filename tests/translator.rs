@@ -8,6 +8,8 @@ use support::{Fixture, Run, files_below};
 
 const RECIPE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/recipes/spirv-llvm-translator");
 
+const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/cache/peers/bin");
+
 fn translator(fixture: &Fixture, arguments: &str) -> Run {
     fixture.finish(fixture.command(arguments).args([
         "--json",
@@ -30,6 +32,30 @@ fn builds_in_two_units_and_passes_its_tests() {
     let tested = translator(&fixture, "test").succeeds();
     assert_eq!(tested.count("tests/passed"), 3);
     info_agrees_with_the_translator(&fixture);
+    other_projects_link_the_installed_library(&fixture);
+}
+
+#[test]
+fn is_reproducible() {
+    translator(&Fixture::new(""), "verify").succeeds().says("\"differences\":[]");
+}
+
+fn other_projects_link_the_installed_library(fixture: &Fixture) {
+    translator(fixture, "install --prefix /usr --destdir stage --strip").succeeds();
+    fixture.write(
+        "user/meson.build",
+        "project('user', 'cpp', default_options: ['cpp_std=c++17'])\nexecutable('user', 'interface.cpp', dependencies: dependency('LLVMSPIRVLib', version: '>= 19'))\n",
+    );
+    fixture.write(
+        "user/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(user CXX)\nset(CMAKE_CXX_STANDARD 17)\nfind_package(PkgConfig)\n\
+         pkg_check_modules(SPIRV REQUIRED IMPORTED_TARGET LLVMSPIRVLib>=19)\nadd_executable(user interface.cpp)\ntarget_link_libraries(user PkgConfig::SPIRV)\n",
+    );
+    fixture.shell(&format!(
+        "mv stage/usr moved; moved/bin/llvm-spirv --version; cp '{RECIPE}/tests/interface.cpp' user; PATH=$PATH:'{PEERS}'\n\
+         PKG_CONFIG_PATH=$PWD/moved/lib/pkgconfig meson setup by-meson user; ninja -C by-meson; by-meson/user\n\
+         cmake -G Ninja -S user -B by-cmake -DCMAKE_PREFIX_PATH=$PWD/moved; ninja -C by-cmake; by-cmake/user"
+    ));
 }
 
 /// On libclc, and on every module of the translator's suite that it can translate or convert.

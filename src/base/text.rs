@@ -60,6 +60,12 @@ pub fn shell(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
+/// Whether `name` is `pattern`, or matches it as a glob.
+pub fn matcher(pattern: &str) -> impl Fn(&str) -> bool {
+    let glob = globset::Glob::new(pattern).ok().map(|glob| glob.compile_matcher());
+    move |name| name == pattern || glob.as_ref().is_some_and(|glob| glob.is_match(name))
+}
+
 pub fn is_c_identifier(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')

@@ -9,7 +9,7 @@ mod survey;
 pub use survey::{Conflict, Question, Survey};
 
 use crate::base::{Roots, Set, path};
-use crate::graph::{Command, Style};
+use crate::graph::Command;
 use crate::model::{Batch, Language};
 
 /// Assembly cannot be included, and `#include` has no way to spell some names. Generated sources
@@ -67,9 +67,7 @@ pub fn command(
         // Clang puts `./` before what its standard input includes.
         (true, _) => own.extend(maps.iter().map(String::as_str)),
         // GCC takes every included file for a header, where a nameless namespace is suspect.
-        (false, Language::Cpp) => {
-            own.extend(["-Wno-subobject-linkage", "-gno-record-gcc-switches"])
-        }
+        (false, Language::Cpp) => own.push("-Wno-subobject-linkage"),
         (false, Language::C) => {}
     }
     let forget: String = undefine.iter().map(|name| format!("#undef {name}\n")).collect();
@@ -77,15 +75,6 @@ pub fn command(
         stdin: files.iter().map(|file| format!("#include \"{file}\"\n{forget}")).collect(),
         family: None,
         ..shared.with(&[&own, options].concat())
-    }
-}
-
-/// Lets GCC collect garbage less often in a unit of C++, which then takes a third more memory.
-/// The object stays the same, because [`command`] keeps flags out of the debug information.
-pub fn spend_memory(command: &mut Command) {
-    if let Style::Tool { unkeyed, .. } = &mut command.style {
-        *unkeyed =
-            unkeyed.iter().cloned().chain(["--param=ggc-min-heapsize=2097152".into()]).collect();
     }
 }
 

@@ -54,6 +54,43 @@ pub enum Command {
         /// List the tests instead of running them
         #[arg(long)]
         list: bool,
+        /// Run only part I of N. A test's part depends on its name alone
+        #[arg(long, value_name = "I/N", value_parser = shard)]
+        shard: Option<(u64, u64)>,
+        /// Write the results as JUnit XML
+        #[arg(long, value_name = "FILE")]
+        junit: Option<String>,
+        /// Run each test N times
+        #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+        repeat: u32,
+        /// A command to run each test under, such as "valgrind --error-exitcode=9"
+        #[arg(long, value_name = "COMMAND", value_parser = words)]
+        wrapper: Option<Words>,
+        /// Multiply every timeout; 0 switches them off
+        #[arg(long, value_name = "FACTOR", default_value = "1", value_parser = factor)]
+        timeout_multiplier: f64,
+    },
+    /// Build and install what the recipe's install tables name
+    Install {
+        #[arg(long, value_name = "DIR", default_value = "/usr/local")]
+        prefix: String,
+        /// The folder for libraries, below the prefix
+        #[arg(long, value_name = "DIR", default_value = "lib")]
+        libdir: String,
+        /// A folder to put the whole tree in. Default: DESTDIR
+        #[arg(long, value_name = "DIR")]
+        destdir: Option<String>,
+        /// Remove debug information and needless symbols
+        #[arg(long)]
+        strip: bool,
+    },
+    /// Build twice without the cache, under varied conditions, and compare the outputs
+    Verify {
+        /// Default: the recipe's default targets
+        targets: Vec<String>,
+        /// Build once, and compare with a statement that --provenance wrote
+        #[arg(long, value_name = "FILE")]
+        against: Option<String>,
     },
     /// Build an executable and run it
     Run {
@@ -186,12 +223,18 @@ pub struct Common {
     /// Set an option of the recipe
     #[arg(short = 'D', global = true, value_name = "NAME=VALUE", value_parser = pair)]
     options: Vec<(String, String)>,
-    /// debug (the default), debugoptimized, release, minsize, or one of the recipe's
-    #[arg(long, global = true)]
-    profile: Option<String>,
-    /// native (the default), gcc, clang, or a file
-    #[arg(long, global = true)]
-    toolchain: Option<String>,
+    /// debug (the default), debugoptimized, release, minsize, asan, ubsan, tsan, or one of the recipe's; may be repeated
+    #[arg(long = "profile", global = true, value_name = "PROFILE")]
+    profiles: Vec<String>,
+    /// native (the default), another bundled one, or a file; may be repeated
+    #[arg(long = "toolchain", global = true, value_name = "TOOLCHAIN")]
+    toolchains: Vec<String>,
+    /// The toolchain for tools that the build runs. Default: native
+    #[arg(long, global = true, value_name = "TOOLCHAIN")]
+    build_toolchain: Option<String>,
+    /// Describe the build's sources, tools and outputs in FILE, as SLSA provenance
+    #[arg(long, global = true, value_name = "FILE")]
+    provenance: Option<String>,
     /// Use a checkout in place of a pinned source
     #[arg(long = "source", global = true, value_name = "NAME=DIR", value_parser = pair)]
     sources: Vec<(String, String)>,
@@ -232,14 +275,39 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
+#[derive(Clone)]
+pub struct Words(pub Vec<String>);
+
+fn words(text: &str) -> Result<Words, &'static str> {
+    shlex::split(text).map(Words).ok_or("it has an unclosed quote")
+}
+
+fn shard(text: &str) -> Result<(u64, u64), &'static str> {
+    let numbers = text
+        .split_once('/')
+        .and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+    numbers
+        .filter(|&(index, count)| (1..=count).contains(&index))
+        .ok_or("expected a part from 1 to N, `/` and N")
+}
+
+fn factor(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|factor| (0.0..1e9).contains(factor))
+        .ok_or("expected a number from 0 up")
+}
+
 impl From<Common> for Request {
     fn from(common: Common) -> Self {
         Self {
             start: common.start,
             build_folder: common.build_folder,
             options: common.options,
-            profile: common.profile,
-            toolchain: common.toolchain,
+            profiles: common.profiles,
+            toolchains: common.toolchains,
+            build_toolchain: common.build_toolchain,
+            provenance: common.provenance,
             sources: common.sources,
             jobs: common.jobs.map(usize::from),
             cache: common.cache,

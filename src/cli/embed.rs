@@ -64,12 +64,7 @@ pub fn run(arguments: &arguments::Embed, dry_run: bool) -> Result<[String; 2]> {
     for (file, bytes) in
         [&header_file, &object_file].into_iter().zip(&contents).filter(|_| !dry_run)
     {
-        // A device such as `/dev/null` must be written to, and not replaced.
-        match fs::exists(file) && !fs::is_file(file) {
-            true => std::io::Write::write_all(&mut fs::create(file)?, bytes)
-                .map_err(fs::cannot("write", file))?,
-            false => fs::write(file, path::parent(file), bytes)?,
-        }
+        fs::write_output(file, bytes)?;
     }
     Ok([object_file, header_file])
 }

@@ -2,15 +2,16 @@
 
 mod arguments;
 mod embed;
+mod junit;
 mod report;
 mod tables;
 
-use crate::base::{Error, ErrorKind, Result, limits, path, text};
+use crate::base::{Error, ErrorKind, Result, limits, text};
 use crate::events::{Event, Summary};
-use crate::model::Linkage;
-use crate::session::{Goal, Request, Session};
+use crate::lower::{Installing, Testing};
+use crate::session::{Goal, Request, Session, TestChoice};
 use crate::spirv;
-use crate::sys::{Jobs, fs, process};
+use crate::sys::{Jobs, fs, host, process};
 use arguments::{Arguments, Cache, Command, Spirv};
 use report::Reporter;
 use serde_json::json;
@@ -27,7 +28,11 @@ pub fn main() -> ExitCode {
     let Arguments { command, common } = Arguments::read();
     let builds = matches!(
         command,
-        Command::Build { .. } | Command::Test { list: false, .. } | Command::Run { .. }
+        Command::Build { .. }
+            | Command::Test { list: false, .. }
+            | Command::Run { .. }
+            | Command::Install { .. }
+            | Command::Verify { .. }
     );
     // A program that is run keeps stdout to itself.
     let reporter =
@@ -35,7 +40,7 @@ pub fn main() -> ExitCode {
     let status = dispatch(command, common.into(), &reporter).unwrap_or_else(|error| {
         reporter.report(&Event::Error { error: &error });
         if builds {
-            reporter.report_abandoned();
+            reporter.report_to_programs(&Summary { failed: 1, ..Summary::default() });
         }
         match error.kind() {
             ErrorKind::Failed => FAILED,
@@ -73,36 +78,70 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
         return Ok(0);
     }
     forward_signals();
-    let dry_run = request.dry_run;
-    let listener = |event: &Event| reporter.report(event);
-    let session = Session::new(request, &listener)?;
-    let build = |goal: Goal| {
-        let summary = session.build(&goal)?;
-        if matches!(goal, Goal::Test { .. })
-            && summary.failed + summary.would_run + summary.tests.passed + summary.tests.skipped
-                == 0
-        {
-            reporter.report(&Event::Warning { message: "there are no tests to run" });
+    let (dry_run, results) = (request.dry_run, junit::Junit::default());
+    let wants_results = matches!(command, Command::Test { junit: Some(_), .. });
+    let listener = |event: &Event| {
+        reporter.report(event);
+        if wants_results {
+            results.record(event);
         }
-        reporter.report(&Event::Summary(&summary));
-        Ok::<_, Error>(status(&summary))
+    };
+    let session = Session::new(request, &listener)?;
+    let conclude = |summary: &Summary| {
+        reporter.report(&Event::Summary(summary));
+        status(summary)
     };
     match command {
-        Command::Build { targets } => return build(Goal::Build(targets)),
-        Command::Test { names, suite: suites, list: false } => {
-            return build(Goal::Test { names, suites });
-        }
-        Command::Test { names, suite: suites, list: true } => {
-            let tests = session.list(Some(&Goal::Test { names, suites }))?.targets;
+        Command::Build { targets } => return Ok(conclude(&session.build(&Goal::Build(targets))?)),
+        Command::Test { names, suite: suites, shard, list: true, .. } => {
+            let tests = session.list(Some(&TestChoice { names, suites, shard }))?.targets;
             reporter.answer("list", json!({ "targets": tests }), || tables::tests(&tests));
         }
-        Command::Run { target, arguments } => {
-            let status = build(Goal::Program(target.clone()))?;
-            if status != 0 || dry_run {
-                return Ok(status);
+        Command::Test {
+            names,
+            suite: suites,
+            shard,
+            junit,
+            repeat,
+            wrapper,
+            timeout_multiplier,
+            ..
+        } => {
+            let wrapper = wrapper.map(|words| words.0).unwrap_or_default();
+            let testing =
+                Testing { repeat: repeat as usize, wrapper, timeout_factor: timeout_multiplier };
+            let summary = session.build(&Goal::Test(TestChoice { names, suites, shard }, testing));
+            // Even after an error, so that an older report cannot pass for this run's.
+            junit.iter().filter(|_| !dry_run).try_for_each(|file| results.write(file))?;
+            let summary = summary?;
+            if summary.failed + summary.would_run + summary.tests.total() == 0 {
+                reporter.report(&Event::Warning { message: "there are no tests to run" });
             }
-            let program = path::join(&session.build_folder()?, &Linkage::Executable.file(&target));
-            return Err(process::become_program(&program, &arguments));
+            return Ok(conclude(&summary));
+        }
+        Command::Run { target, arguments } => {
+            let (summary, command) = session.build_to_run(&target)?;
+            let status = conclude(&summary);
+            return command
+                .map_or(Ok(status), |command| Err(process::become_program(&command, &arguments)));
+        }
+        Command::Install { prefix, libdir, destdir, strip } => {
+            let destdir =
+                destdir.or_else(|| host::variable("DESTDIR")).filter(|folder| !folder.is_empty());
+            let (summary, files) =
+                session.install(&Installing { prefix, libdir, strip }, destdir.as_deref())?;
+            reporter.answer("install", json!({ "files": files }), || {
+                files.iter().map(|file| format!("installed {file}\n")).collect()
+            });
+            return Ok(conclude(&summary));
+        }
+        Command::Verify { targets, against } => {
+            let (summary, verification) = session.verify(&targets, against.as_deref())?;
+            let Some(verification) = verification else { return Ok(conclude(&summary)) };
+            reporter.answer("verify", json!(verification), || tables::verification(&verification));
+            let failed = verification.differences.len();
+            reporter.report_to_programs(&Summary { failed, ..summary });
+            return Ok(if failed == 0 { 0 } else { FAILED });
         }
         Command::Why { target } => {
             let explanations = session.why(&target)?;

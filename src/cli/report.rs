@@ -3,7 +3,7 @@
 //! Progress and results go to stdout. Errors, and what compilers print, go to stderr.
 
 use crate::base::{path, text};
-use crate::events::{Event, Label, Progress, Status, Summary};
+use crate::events::{Case, Event, Label, Progress, Status, Summary};
 use crate::graph::Verb;
 use crate::sys::host;
 use anstream::adapter::strip_str;
@@ -85,22 +85,31 @@ impl Reporter {
     }
 
     /// Programs that read `--json` can count on a summary, even if the build never started.
-    pub fn report_abandoned(&self) {
+    pub fn report_to_programs(&self, summary: &Summary) {
         if self.json {
-            self.report(&Event::Summary(&Summary { failed: 1, ..Summary::default() }));
+            self.report(&Event::Summary(summary));
         }
     }
 
     pub fn report(&self, event: &Event) {
         let screen = &mut *self.screen.lock();
         match *event {
-            Event::Finished { action, status, millis, output, reason, error, progress }
+            Event::Finished { action, status, millis, output, reason, error, cases, progress }
                 if self.json =>
             {
                 let output = &strip_str(output).to_string();
                 self.print_json(
                     screen,
-                    &Event::Finished { action, status, millis, output, reason, error, progress },
+                    &Event::Finished {
+                        action,
+                        status,
+                        millis,
+                        output,
+                        reason,
+                        error,
+                        cases,
+                        progress,
+                    },
                 );
             }
             _ if self.json => self.print_json(screen, event),
@@ -127,22 +136,22 @@ impl Reporter {
                 }
                 if self.terminal {
                     screen.running.push((
-                        action.id.to_owned(),
-                        format!("{} {}", action.kind.name(), action.subject),
+                        identify(action),
+                        format!("{} {}", action.kind.name(), subject(action)),
                     ));
                     screen.draw(None);
                 }
             }
-            Event::Finished { action, status, millis, output, reason, error, progress } => {
+            Event::Finished { action, status, millis, output, reason, error, cases, progress } => {
                 if self.terminal {
-                    screen.running.retain(|(id, _)| id != action.id);
+                    screen.running.retain(|(id, _)| *id != identify(action));
                     screen.draw(Some(progress).filter(|_| action.kind != Verb::Probe));
                 }
                 if !self.json {
                     self.print(
                         screen,
                         false,
-                        &self.headline(action, status, millis, reason, progress),
+                        &self.headline(action, status, millis, reason, cases, progress),
                     );
                 }
                 if status == Status::Failed
@@ -176,15 +185,30 @@ impl Reporter {
         status: Status,
         millis: u64,
         reason: Option<&str>,
+        cases: &[Case],
         progress: Progress,
     ) -> String {
-        let (verb, subject, seconds) = (action.kind.name(), action.subject, millis as f64 / 1000.0);
+        let (verb, subject, seconds) =
+            (action.kind.name(), subject(action), millis as f64 / 1000.0);
+        let of = |wanted| cases.iter().filter(|case| case.status == wanted).count();
+        let tally = [
+            (Status::Passed, "passed"),
+            (Status::Failed, "failed"),
+            (Status::Skipped, "skipped"),
+            (Status::Xfailed, "failed as expected"),
+        ];
+        let tally = tally
+            .iter()
+            .filter(|(status, _)| of(*status) > 0)
+            .map(|(status, what)| format!("{} {what}, ", of(*status)));
+        let details = format!("({}{seconds:.2} s)", tally.collect::<String>());
         let count = format!("[{}/{}]", progress.done, progress.total);
         match status {
-            Status::Passed => format!("{GREEN}PASS{RESET} {subject} ({seconds:.2} s)\n"),
+            Status::Passed => format!("{GREEN}PASS{RESET} {subject} {details}\n"),
+            Status::Xfailed => format!("{YELLOW}XFAIL{RESET} {subject} {details}\n"),
             Status::Skipped => format!("{YELLOW}SKIP{RESET} {subject}\n"),
             Status::Failed if action.kind == Verb::Test => {
-                format!("{RED}FAIL{RESET} {subject} ({seconds:.2} s)\n")
+                format!("{RED}FAIL{RESET} {subject} {details}\n")
             }
             Status::WouldRun => {
                 format!("would {verb} {subject}: {}\n", self.shorten(reason.unwrap_or_default()))
@@ -203,6 +227,16 @@ impl Reporter {
             here => path::replace_folder(output.to_owned(), &format!("{here}/"), ""),
         }
     }
+}
+
+fn identify(action: Label) -> String {
+    format!("{}/{}", action.variant.unwrap_or_default(), action.id)
+}
+
+fn subject(action: Label) -> String {
+    action
+        .variant
+        .map_or(action.subject.to_owned(), |variant| format!("{} [{variant}]", action.subject))
 }
 
 impl Screen {
@@ -262,9 +296,14 @@ fn conclusion(summary: &Summary) -> String {
     };
     let counts = if counts.is_empty() { "no actions".into() } else { counts.join(", ") };
     let mut text = format!("{verdict}: {counts} in {:.2} s\n", summary.millis as f64 / 1000.0);
-    if tests.passed + tests.failed + tests.skipped > 0 {
+    if tests.total() > 0 {
+        let expected = if tests.xfailed > 0 {
+            format!(", {} failed as expected", tests.xfailed)
+        } else {
+            String::new()
+        };
         text += &format!(
-            "tests: {} passed, {} failed, {} skipped\n",
+            "tests: {} passed, {} failed, {} skipped{expected}\n",
             tests.passed, tests.failed, tests.skipped
         );
     }

@@ -1,7 +1,7 @@
 //! The plain-text answers of the commands that build nothing.
 
 use crate::base::text;
-use crate::session::{BatchAdvice, Explanation, Listing, TargetInfo};
+use crate::session::{BatchAdvice, Explanation, Listing, TargetInfo, Verification};
 use crate::spirv::Info;
 use crate::store::Stats;
 
@@ -122,4 +122,16 @@ pub fn batch_advice(advice: &BatchAdvice) -> String {
         text += &format!("batch.groups = [\n{groups}]\n");
     }
     text
+}
+
+pub fn verification(Verification { outputs, differences }: &Verification) -> String {
+    let outputs = text::count(*outputs, "output");
+    let described = differences.iter().map(|it| {
+        format!("Not reproducible in {}: {} of {outputs} differ\nthe first is `{}`, from the action `{}`\n{}\n", it.variant, it.count, it.output, it.action, it.how)
+    });
+    if differences.is_empty() {
+        format!("Reproducible: {outputs}, all the same\n")
+    } else {
+        described.collect()
+    }
 }

@@ -56,6 +56,7 @@ impl Executor<'_> {
         let key = Digest::of_value(&(signature.digest(), inputs));
         let mut nearest = None;
         for (store, entry) in self
+            .shared
             .store
             .into_iter()
             .flat_map(|store| store.entries(key).into_iter().map(move |entry| (store, entry)))
@@ -238,7 +239,8 @@ impl Executor<'_> {
         signature: &Signature,
     ) -> Option<Reason> {
         let load = || {
-            self.store
+            self.shared
+                .store
                 .and_then(|store| State::decode(&store.history(self.history_id)?, self.disk, false))
         };
         let record = self.history.get_or_init(|| load().unwrap_or_default()).get(&action.name)?;

@@ -2,8 +2,9 @@
 
 use super::Executor;
 use crate::base::{Error, Result, Roots, path};
-use crate::events::{Event, Label, Status};
+use crate::events::{Event, Label};
 use crate::graph::{Action, Command, Style, Verb};
+use crate::model::Protocol;
 use crate::sys::process::{self, Exit, Finished, Spawn, Stdout};
 use crate::sys::{Jobs, Observer, fs};
 use parking_lot::Mutex;
@@ -14,8 +15,6 @@ use std::time::Instant;
 /// A longer command goes into a response file. Linux allows a single argument 128 KiB, and GCC
 /// puts all of its arguments into one variable.
 const LONGEST_COMMAND: usize = 100 << 10;
-/// By a convention of Automake's.
-const SKIPPED: i32 = 77;
 
 /// A private `TMPDIR`, which goes away with the action.
 struct Scratch(String);
@@ -55,8 +54,13 @@ impl Executor<'_> {
             .map(|word| roots.real_text(word))
             .collect();
         let folder = action.command().and_then(Command::folder).unwrap_or(roots.build());
-        let action = Label { id: &action.name, kind: action.verb, subject: &self.subject(action) };
-        (self.listener)(&Event::Started { action, command: &command, folder });
+        let action = Label {
+            id: &action.name,
+            kind: action.verb,
+            subject: &self.subject(action),
+            variant: self.variant,
+        };
+        (self.shared.listener)(&Event::Started { action, command: &command, folder });
     }
 
     /// `extra` are flags that are in no key. The time that is returned leaves out any waiting.
@@ -69,8 +73,9 @@ impl Executor<'_> {
     ) -> Result<(Finished, u64)> {
         let roots = &self.disk.roots;
         let jobs = self
+            .shared
             .slots
-            .get_or_init(|| Jobs::new(self.policy.jobs, self.policy.join_jobserver))
+            .get_or_init(|| Jobs::new(self.shared.policy.jobs, self.shared.policy.join_jobserver))
             .as_ref()
             .map_err(Error::clone)?;
         let _slot = jobs.acquire();
@@ -85,6 +90,10 @@ impl Executor<'_> {
             stdout: match &stdout {
                 Some(file) => Stdout::File(file),
                 None if action.verb == Verb::Probe => Stdout::Capture,
+                // Only stdout belongs to the protocol.
+                None if matches!(&command.style, Style::Test { expected, .. } if expected.protocol == Protocol::Tap) => {
+                    Stdout::Capture
+                }
                 None => Stdout::Log,
             },
             timeout: command.timeout,
@@ -152,31 +161,8 @@ impl Executor<'_> {
             }
         };
         std::thread::scope(|scope| {
-            (0..self.policy.jobs.min(items.len())).for_each(|_| _ = scope.spawn(work))
+            (0..self.shared.policy.jobs.min(items.len())).for_each(|_| _ = scope.spawn(work))
         });
         results.into_inner().into_values().collect()
-    }
-
-    /// Gives the verdict, the time, what the test printed, and why it failed.
-    pub(super) fn run_test(&self, action: &Action) -> (Status, u64, String, Option<Error>) {
-        let command = action.command().expect("a test is a command");
-        self.announce(action);
-        let (finished, millis) = match self.spawn(action, command, &[], None) {
-            Ok(finished) => finished,
-            Err(error) => return (Status::Failed, 0, String::new(), Some(error)),
-        };
-        let should_fail = matches!(command.style, Style::Test { should_fail: true, .. });
-        let failure = |what: String| {
-            (Status::Failed, Some(Error::failed(format!("test `{}` {what}", action.subject))))
-        };
-        let (status, error) = match finished.exit {
-            Exit::Code(SKIPPED) => (Status::Skipped, None),
-            Exit::Code(0) if should_fail => failure("passed, but should fail".into()),
-            exit if exit == Exit::Code(0) || should_fail && exit != Exit::TimedOut => {
-                (Status::Passed, None)
-            }
-            exit => failure(exit.to_string()),
-        };
-        (status, millis, finished.log, error)
     }
 }

@@ -1,151 +1,121 @@
 //! The loop that worker threads share: take a task from the scheduler, do it, report it.
 
-use super::Executor;
 use super::check::{Pending, Verdict};
+use super::ending::Ending;
+use super::estimate::estimate;
 use super::headers::{Header, Planner};
 use super::run::Failure;
 use super::scheduler::{Cost, JobId, Scheduler, Task};
-use crate::base::{Error, ErrorKind, Map, Result, Roots};
+use super::verdict::Tested;
+use super::{Executor, Shared};
+use crate::base::{Digest, ErrorKind, Map, Result, Set};
 use crate::events::{Event, Label, Progress, Status};
-use crate::facts::{Reason, Record};
+use crate::facts::Reason;
 use crate::graph::{Action, ActionId, FamilyId, Graph, Verb};
-use crate::model::Language;
 use crate::sys::process;
 use parking_lot::{Condvar, Mutex};
 use std::sync::Arc;
 
-struct Driver<'a> {
-    executor: &'a Executor<'a>,
-    graph: &'a Graph,
-    /// A job's id is its position here. Precompiled headers get the ids that follow.
-    actions: &'a [ActionId],
+/// The work in one build folder.
+pub struct Part<'a> {
+    pub executor: &'a Executor<'a>,
+    pub graph: &'a Graph,
+    /// In order, and with all that they wait for.
+    pub actions: &'a [ActionId],
+}
+
+/// A part, and where its jobs and families start among those of all parts.
+struct Lane<'a> {
+    part: &'a Part<'a>,
     planner: Planner<'a>,
+    first_job: JobId,
+    first_family: usize,
+}
+
+struct Driver<'a> {
+    shared: &'a Shared<'a>,
+    lanes: Vec<Lane<'a>>,
+    /// Precompiled headers get the ids from here on.
+    actions: usize,
     board: Mutex<Board>,
     changed: Condvar,
 }
 
+#[derive(Default)]
 struct Board {
     scheduler: Scheduler,
     /// Jobs that were checked and have to run.
     pending: Map<JobId, (Box<Pending>, Option<Arc<Header>>)>,
-    headers: Map<JobId, Arc<Header>>,
-    /// In a dry run, actions whose outputs are not up to date.
-    outdated: Map<ActionId, Arc<str>>,
+    /// Each with the first job of its lane.
+    headers: Map<JobId, (JobId, Arc<Header>)>,
+    /// For each key, the first job that has to run for it.
+    makers: Map<Digest, JobId>,
+    /// Jobs that have waited for another with their key.
+    followers: Set<JobId>,
+    /// In a dry run, jobs whose outputs are not up to date.
+    outdated: Map<JobId, Arc<str>>,
     progress: Progress,
     /// The estimated and the real time of the runs so far.
     estimated: u64,
     measured: u64,
 }
 
-/// How a job ended.
-struct Ending {
-    /// `None` if there was nothing to do.
-    status: Option<Status>,
-    millis: u64,
-    peak_memory: Option<u64>,
-    log: String,
-    reason: Option<Reason>,
-    error: Option<Error>,
-}
-
-impl Ending {
-    fn new(status: Option<Status>) -> Self {
-        Self { status, millis: 0, peak_memory: None, log: String::new(), reason: None, error: None }
+impl Lane<'_> {
+    fn job_of(&self, id: &ActionId) -> JobId {
+        self.first_job
+            + self
+                .part
+                .actions
+                .binary_search(id)
+                .expect("all that an action waits for is wanted too")
     }
 
-    fn of(record: &Record) -> Self {
-        let outcome = &record.outcome;
-        // What a probe prints is an answer, not a message.
-        let log = if outcome.success { outcome.log.clone() } else { String::new() };
-        match record.from_cache {
-            true => Self { log, ..Self::new(Some(Status::Cached)) },
-            false => {
-                let (peak_memory, reason) =
-                    (Some(outcome.peak_memory), Some(record.reason.clone()));
-                Self {
-                    log,
-                    millis: outcome.millis,
-                    peak_memory,
-                    reason,
-                    ..Self::new(Some(Status::Ran))
-                }
-            }
-        }
-    }
-
-    fn failed(failure: Failure) -> Self {
-        Self {
-            log: failure.log,
-            millis: failure.millis,
-            error: Some(failure.error),
-            ..Self::new(Some(Status::Failed))
-        }
+    fn action_of(&self, job: JobId) -> (ActionId, &Action) {
+        let id = self.part.actions[job - self.first_job];
+        (id, &self.part.graph[id])
     }
 }
 
-pub fn drive(executor: &Executor, graph: &Graph, actions: &[ActionId]) -> Result<()> {
-    let job_of = |id: &ActionId| {
-        actions.binary_search(id).expect("all that an action waits for is wanted too")
-    };
-    let jobs = actions.iter().map(|&id| &graph[id]).map(|action| {
-        let family = action.command().and_then(|command| command.family).map(|family| family.0);
-        (estimate(executor, action), action.after.iter().map(job_of).collect(), family)
+/// Brings all parts up to date under one scheduler. A failed action is reported and counted; only
+/// an interrupt is an error.
+pub fn execute(parts: &[Part]) -> Result<()> {
+    let Some(shared) = parts.first().map(|part| part.executor.shared) else { return Ok(()) };
+    let (mut lanes, mut actions, mut families) = (Vec::new(), 0, 0);
+    for part in parts {
+        let planner = Planner::new(part.executor, part.graph);
+        lanes.push(Lane { part, planner, first_job: actions, first_family: families });
+        (actions, families) = (actions + part.actions.len(), families + part.graph.families.len());
+    }
+    let all = lanes
+        .iter()
+        .flat_map(|lane| lane.part.actions.iter().map(move |&id| (lane, &lane.part.graph[id])));
+    let total = all.clone().filter(|(_, action)| action.verb != Verb::Gather).count();
+    let jobs = all.map(|(lane, action)| {
+        let family = action
+            .command()
+            .and_then(|command| command.family)
+            .map(|family| lane.first_family + family.0);
+        (
+            estimate(lane.part.executor, action),
+            action.after.iter().map(|id| lane.job_of(id)).collect(),
+            family,
+        )
     });
-    let scheduler = Scheduler::new(jobs, graph.families.len(), executor.policy.memory);
-    let total = actions.iter().filter(|&&id| graph[id].verb != Verb::Gather).count();
-    let (pending, headers, outdated) = Default::default();
+    let scheduler = Scheduler::new(jobs, families, shared.policy.memory);
     let board = Board {
         scheduler,
-        pending,
-        headers,
-        outdated,
         progress: Progress { total, ..Progress::default() },
-        estimated: 0,
-        measured: 0,
+        ..Board::default()
     };
-    let driver = Driver {
-        executor,
-        graph,
-        actions,
-        planner: Planner::new(executor, graph),
-        board: Mutex::new(board),
-        changed: Condvar::new(),
-    };
+    let driver =
+        Driver { shared, lanes, actions, board: Mutex::new(board), changed: Condvar::new() };
     std::thread::scope(|scope| {
-        for _ in 1..executor.policy.jobs.min(actions.len()) {
+        for _ in 1..shared.policy.jobs.min(actions) {
             scope.spawn(|| driver.work());
         }
         driver.work();
     });
     process::check_interrupt()
-}
-
-/// From the last run, or else from the kind of action and the size of its source.
-fn estimate(executor: &Executor, action: &Action) -> Cost {
-    if let Some(record) = executor.state.get(&action.name) {
-        return Cost {
-            millis: record.outcome.millis + 1,
-            memory: Some(record.outcome.peak_memory / 4 * 5),
-        };
-    }
-    let sources = action.inputs.iter().filter(|_| action.verb == Verb::Compile);
-    let size: u64 = sources.map(|input| executor.disk.size(input)).sum();
-    let first = action.inputs.first().map_or("", |input| input);
-    let is_cpp = Language::of(first) == Some(Language::Cpp);
-    // A batch of C++ needs far more than the compiles before it suggest.
-    let is_large = action.verb == Verb::Compile && is_cpp && action.inputs.len() > 1;
-    let memory = is_large.then(|| ((300 << 20) + size * 2000).min(3 << 30));
-    let millis = match (action.verb, size) {
-        (Verb::Gather, _) => 0,
-        // Generated sources tend to be the largest, and nobody knows yet.
-        (Verb::Compile, 0) if !first.is_empty() && Roots::is_built(first) => 5000,
-        (Verb::Compile, _) if is_cpp => 1000 + size / 50,
-        (Verb::Compile, _) => 100 + size / 100,
-        (Verb::Generate | Verb::Precompile | Verb::Test, _) => 500,
-        (Verb::Link, _) => 200,
-        _ => 20,
-    };
-    Cost { millis, memory }
 }
 
 /// Lets the other workers end if one panics.
@@ -166,8 +136,8 @@ impl Driver<'_> {
         while let Some(task) = self.take_task() {
             match task {
                 Task::Check(job) => self.check(job),
-                Task::Plan { family, jobs } => self.plan(FamilyId(family), &jobs),
-                Task::Run(job) if job < self.actions.len() => self.run(job),
+                Task::Plan { family, jobs } => self.plan(family, &jobs),
+                Task::Run(job) if job < self.actions => self.run(job),
                 Task::Run(job) => self.precompile(job),
             }
         }
@@ -187,51 +157,62 @@ impl Driver<'_> {
         None
     }
 
+    fn lane_of(&self, job: JobId) -> &Lane<'_> {
+        &self.lanes[self.lanes.partition_point(|lane| lane.first_job <= job) - 1]
+    }
+
     fn check(&self, job: JobId) {
-        let (id, executor) = (self.actions[job], self.executor);
-        let action = &self.graph[id];
-        let dry_run = executor.policy.dry_run && action.verb != Verb::Probe;
-        let behind = dry_run
-            .then(|| {
-                action
-                    .after
-                    .iter()
-                    .find_map(|earlier| self.board.lock().outdated.get(earlier).cloned())
-            })
-            .flatten();
+        let lane = self.lane_of(job);
+        let ((id, action), Part { executor, graph, .. }) = (lane.action_of(job), lane.part);
+        let dry_run = self.shared.policy.dry_run && action.verb != Verb::Probe;
+        let cause = |earlier| self.board.lock().outdated.get(&lane.job_of(earlier)).cloned();
+        let behind = dry_run.then(|| action.after.iter().find_map(cause)).flatten();
+        let end = |ending| self.end(job, executor, action, ending);
         let would = |status, reason, cause: Arc<str>| {
-            self.board.lock().outdated.insert(id, cause);
-            self.end(job, action, Ending { reason, ..Ending::new(status) });
+            self.board.lock().outdated.insert(job, cause);
+            end(Ending { reason, ..Ending::new(status) });
         };
         match (action.verb, behind) {
             (Verb::Gather, Some(cause)) => would(None, None, cause),
-            (Verb::Gather, None) => self.end(job, action, Ending::new(None)),
+            (Verb::Gather, None) => end(Ending::new(None)),
             (_, Some(cause)) => {
                 let reason = executor
-                    .explain(self.graph, action)
+                    .explain(graph, action)
                     .unwrap_or_else(|| Reason::Waits(cause.to_string()));
                 would(Some(Status::WouldRun), Some(reason), action.name.clone());
             }
             (_, None) => {
-                match executor.check(self.graph, action, self.planner.keyed_header(id), !dry_run) {
-                    Verdict::Fresh => self.end(job, action, Ending::new(None)),
-                    Verdict::Restored(record) => self.end(job, action, Ending::of(&record)),
+                match executor.check(graph, action, lane.planner.keyed_header(id), !dry_run) {
+                    Verdict::Fresh => end(Ending::new(None)),
+                    Verdict::Restored(record) => end(Ending::of(&record)),
                     Verdict::Stale(pending) if dry_run => {
                         would(Some(Status::WouldRun), Some(pending.reason), action.name.clone())
                     }
-                    Verdict::Stale(pending) => {
-                        let mut board = self.board.lock();
-                        board.pending.insert(job, (pending, None));
-                        board.scheduler.must_run(job, estimate(executor, action));
-                    }
+                    Verdict::Stale(pending) => self.queue(job, pending, estimate(executor, action)),
                 }
             }
         }
     }
 
-    fn plan(&self, family: FamilyId, jobs: &[JobId]) {
-        let members: Vec<_> = jobs.iter().map(|&job| self.actions[job]).collect();
-        let headers = self.planner.assign(family, &members);
+    /// Where another folder's job has the same key, this one waits to find its result in the cache.
+    fn queue(&self, job: JobId, pending: Box<Pending>, cost: Cost) {
+        let board = &mut *self.board.lock();
+        let key = pending.key.filter(|_| self.lanes.len() > 1);
+        match key.map(|key| *board.makers.entry(key).or_insert(job)) {
+            Some(maker) if maker != job && board.followers.insert(job) => {
+                board.scheduler.follow(job, maker)
+            }
+            _ => {
+                board.pending.insert(job, (pending, None));
+                board.scheduler.must_run(job, cost);
+            }
+        }
+    }
+
+    fn plan(&self, family: usize, jobs: &[JobId]) {
+        let lane = self.lane_of(jobs[0]);
+        let members: Vec<_> = jobs.iter().map(|&job| lane.action_of(job).0).collect();
+        let headers = lane.planner.assign(FamilyId(family - lane.first_family), &members);
         let board = &mut *self.board.lock();
         let mut assigned = Vec::with_capacity(jobs.len());
         for (&job, header) in jobs.iter().zip(headers) {
@@ -239,62 +220,67 @@ impl Driver<'_> {
             let awaited = unbuilt.map(|header| {
                 *header.job.get_or_init(|| {
                     let job = board.scheduler.add_header(Cost { millis: 500, memory: None });
-                    board.headers.insert(job, header.clone());
+                    board.headers.insert(job, (lane.first_job, header.clone()));
                     job
                 })
             });
             assigned.push((job, awaited));
             board.pending.entry(job).and_modify(|pending| pending.1 = header);
         }
-        board.scheduler.planned(family.0, &assigned);
+        board.scheduler.planned(family, &assigned);
     }
 
     /// A header that cannot be built is no failure: its users compile plainly.
     fn precompile(&self, job: JobId) {
-        let header = self.board.lock().headers[&job].clone();
-        let (millis, peak_memory) = self.planner.build(&header);
+        let (first_job, header) = self.board.lock().headers[&job].clone();
+        let lane = self.lane_of(first_job);
+        let (millis, peak_memory) = lane.planner.build(&header);
         self.end(
             job,
+            lane.part.executor,
             &header.action,
             Ending { millis, peak_memory, ..Ending::new(Some(Status::Ran)) },
         );
     }
 
     fn run(&self, job: JobId) {
-        let (id, executor) = (self.actions[job], self.executor);
-        let action = &self.graph[id];
+        let lane = self.lane_of(job);
+        let ((id, action), Part { executor, graph, .. }) = (lane.action_of(job), lane.part);
         let (pending, header) =
             self.board.lock().pending.remove(&job).expect("a job is checked before it runs");
-        let ending = if action.verb == Verb::Test {
-            let (status, millis, log, error) = executor.run_test(action);
-            Ending { millis, log, error, ..Ending::new(Some(status)) }
+        let result = if action.verb == Verb::Test {
+            executor.run_test(action).map_err(Failure::from).map(
+                |Tested { status, millis, log, cases, error }| Ending {
+                    millis,
+                    log,
+                    cases,
+                    error,
+                    ..Ending::new(Some(status))
+                },
+            )
         } else {
-            let boost = header.as_ref().map(|header| self.planner.boost(header, id));
-            match executor.run(self.graph, action, &pending, boost) {
-                Ok(record) => Ending::of(&record),
-                Err(failure) => {
-                    let mut board = self.board.lock();
-                    if failure.out_of_memory && board.scheduler.retry_alone(job) {
-                        board.pending.insert(job, (pending, header));
-                        return executor.warn(
-                            "memory",
-                            "an action was killed, probably for memory; it will run again alone",
-                        );
-                    }
-                    Ending::failed(failure)
-                }
-            }
+            let boost = header.as_ref().map(|header| lane.planner.boost(header, id));
+            executor.run(graph, action, &pending, boost).map(|record| Ending::of(&record))
         };
-        self.end(job, action, ending);
+        if result.as_ref().is_err_and(|failure| failure.out_of_memory) {
+            let mut board = self.board.lock();
+            if board.scheduler.retry_alone(job) {
+                board.pending.insert(job, (pending, header));
+                return self.shared.warn(
+                    "memory",
+                    "an action was killed, probably for memory; it will run again alone",
+                );
+            }
+        }
+        self.end(job, executor, action, result.unwrap_or_else(Ending::failed));
     }
 
-    fn end(&self, job: JobId, action: &Action, ending: Ending) {
-        let executor = self.executor;
+    fn end(&self, job: JobId, executor: &Executor, action: &Action, ending: Ending) {
         let failed = ending.status == Some(Status::Failed);
         if ending.error.as_ref().is_some_and(|error| error.kind() == ErrorKind::Interrupted) {
             return self.board.lock().scheduler.finished(job, false, None);
         }
-        self.count(action.verb, &ending);
+        ending.count(action.verb, &mut executor.summary.lock());
         // Held while the event goes out, so that events come in the order of their counts.
         let mut board = self.board.lock();
         if ending.status == Some(Status::Ran) {
@@ -302,20 +288,21 @@ impl Driver<'_> {
             board.measured += ending.millis;
         }
         board.scheduler.finished(job, !failed, ending.peak_memory);
-        if failed && action.verb != Verb::Test && !executor.policy.keep_going {
+        if failed && action.verb != Verb::Test && !self.shared.policy.keep_going {
             board.scheduler.stop();
         }
         board.progress.done += usize::from(!matches!(action.verb, Verb::Gather | Verb::Precompile));
         let pace = (board.measured + 1000) as f64 / (board.estimated + 1000) as f64;
         board.progress.millis_left =
-            (board.scheduler.millis_left() as f64 * pace) as u64 / executor.policy.jobs as u64;
+            (board.scheduler.millis_left() as f64 * pace) as u64 / self.shared.policy.jobs as u64;
         let Some(status) = ending.status else { return };
         let roots = &executor.disk.roots;
-        (executor.listener)(&Event::Finished {
+        (self.shared.listener)(&Event::Finished {
             action: Label {
                 id: &action.name,
                 kind: action.verb,
                 subject: &executor.subject(action),
+                variant: executor.variant,
             },
             status,
             millis: ending.millis,
@@ -326,27 +313,8 @@ impl Driver<'_> {
             },
             reason: ending.reason.map(|reason| reason.describe(roots)).as_deref(),
             error: ending.error.as_ref(),
+            cases: &ending.cases,
             progress: board.progress,
         });
-    }
-
-    fn count(&self, verb: Verb, ending: &Ending) {
-        let summary = &mut *self.executor.summary.lock();
-        summary.invalid |=
-            ending.error.as_ref().is_some_and(|error| error.kind() == ErrorKind::Invalid);
-        summary.tests.failed +=
-            usize::from(verb == Verb::Test && ending.status == Some(Status::Failed));
-        *match (verb, ending.status) {
-            (_, Some(Status::Failed)) => &mut summary.failed,
-            (Verb::Probe, Some(Status::Ran)) => &mut summary.probes,
-            (Verb::Probe | Verb::Gather, _) => return,
-            (Verb::Precompile, _) => &mut summary.precompiled,
-            (_, None) => &mut summary.fresh,
-            (_, Some(Status::Ran)) => &mut summary.ran,
-            (_, Some(Status::Cached)) => &mut summary.cached,
-            (_, Some(Status::WouldRun)) => &mut summary.would_run,
-            (_, Some(Status::Passed)) => &mut summary.tests.passed,
-            (_, Some(Status::Skipped)) => &mut summary.tests.skipped,
-        } += 1;
     }
 }

@@ -4,19 +4,23 @@
 //! action they [`check`] whether an earlier result stands, and if none does they [`run`] it.
 
 mod boost;
+mod cases;
 mod check;
 mod command;
 mod driver;
+mod ending;
+mod estimate;
 mod headers;
 mod run;
 mod scheduler;
+mod verdict;
 
+pub use driver::{Part, execute};
 pub use headers::{family_id, family_of_header};
 
 use crate::base::{Digest, Result, Set};
 use crate::events::{Event, Listener, Summary};
 use crate::facts::{Disk, State};
-use crate::graph::{ActionId, Graph};
 use crate::store::Store;
 use crate::sys::Jobs;
 use parking_lot::Mutex;
@@ -33,65 +37,36 @@ pub struct Policy {
     pub keep_going: bool,
     /// Only probes run.
     pub dry_run: bool,
+    /// Commands see the names in each folder backwards.
+    pub reverse_listings: bool,
 }
 
-pub struct Executor<'a> {
-    disk: &'a Disk,
-    state: &'a State,
+/// What the builds of one run have in common.
+pub struct Shared<'a> {
+    pub policy: Policy,
     store: Option<&'a Store>,
     listener: Listener<'a>,
-    policy: Policy,
+    slots: OnceLock<Result<Jobs>>,
+    warned: Mutex<Set<&'static str>>,
+}
+
+/// Works in one build folder.
+pub struct Executor<'a> {
+    shared: &'a Shared<'a>,
+    disk: &'a Disk,
+    state: &'a State,
+    /// Tells its events from those of other folders.
+    variant: Option<&'a str>,
     /// Names the latest build of this project in the store.
     history_id: Digest,
     history: OnceLock<State>,
-    slots: OnceLock<Result<Jobs>>,
     summary: Mutex<Summary>,
-    warned: Mutex<Set<&'static str>>,
     unsettled: AtomicBool,
 }
 
-impl<'a> Executor<'a> {
-    pub fn new(
-        disk: &'a Disk,
-        state: &'a State,
-        store: Option<&'a Store>,
-        history_id: Digest,
-        policy: Policy,
-        listener: Listener<'a>,
-    ) -> Self {
-        let (history, slots, summary, warned, unsettled) = Default::default();
-        Self {
-            disk,
-            state,
-            store,
-            listener,
-            policy,
-            history_id,
-            history,
-            slots,
-            summary,
-            warned,
-            unsettled,
-        }
-    }
-
-    /// `actions` are in order, and include all that they wait for. A failed action is reported
-    /// and counted; only an interrupt is an error.
-    pub fn execute(&self, graph: &Graph, actions: &[ActionId]) -> Result<()> {
-        driver::drive(self, graph, actions)
-    }
-
-    pub fn summary(&self) -> Summary {
-        self.summary.lock().clone()
-    }
-
-    /// Whether the same request would find nothing to do, as long as no file changes.
-    pub fn is_settled(&self) -> bool {
-        !self.unsettled.load(Ordering::Relaxed) && !self.disk.is_disturbed()
-    }
-
-    fn unsettle(&self) {
-        self.unsettled.store(true, Ordering::Relaxed);
+impl<'a> Shared<'a> {
+    pub fn new(policy: Policy, store: Option<&'a Store>, listener: Listener<'a>) -> Self {
+        Self { policy, store, listener, slots: OnceLock::new(), warned: Mutex::default() }
     }
 
     /// Says nothing if there was a warning on `topic` before.
@@ -106,5 +81,31 @@ impl<'a> Executor<'a> {
         if let Some(Err(error)) = self.store.map(write) {
             self.warn("store", &format!("results are not being cached: {error}"));
         }
+    }
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(
+        shared: &'a Shared<'a>,
+        disk: &'a Disk,
+        state: &'a State,
+        variant: Option<&'a str>,
+        history_id: Digest,
+    ) -> Self {
+        let (history, summary, unsettled) = Default::default();
+        Self { shared, disk, state, variant, history_id, history, summary, unsettled }
+    }
+
+    pub fn summary(&self) -> Summary {
+        self.summary.lock().clone()
+    }
+
+    /// Whether the same request would find nothing to do, as long as no file changes.
+    pub fn is_settled(&self) -> bool {
+        !self.unsettled.load(Ordering::Relaxed) && !self.disk.is_disturbed()
+    }
+
+    fn unsettle(&self) {
+        self.unsettled.store(true, Ordering::Relaxed);
     }
 }

@@ -102,7 +102,7 @@ impl Executor<'_> {
         if doubt.is_some() {
             self.unsettle();
             if !process::can_observe() {
-                self.warn(
+                self.shared.warn(
                     "observe",
                     "this system forbids observing processes, so commands run every time",
                 );
@@ -120,7 +120,7 @@ impl Executor<'_> {
             build: self.state.build,
         });
         if let Some(key) = pending.key.filter(|_| record.doubt.is_none() && !local) {
-            self.try_store(|store| self.save(store, key, &record));
+            self.shared.try_store(|store| self.save(store, key, &record));
         }
         self.state.insert(action.name.clone(), record.clone());
         Ok(record)
@@ -159,6 +159,7 @@ impl Executor<'_> {
             fs::create_folder(path::parent(&roots.real(output)))?;
         }
         let mut recorder = Recorder::new(self.disk, action);
+        recorder.reverse_listings = self.shared.policy.reverse_listings;
         let mut outcome = match action.command() {
             Some(command) => self.run_command(action, command, extra, &mut recorder)?,
             None => {
@@ -285,6 +286,7 @@ impl Executor<'_> {
             (real(&action.inputs), real(&action.outputs), roots.real(Roots::SCRATCH));
         match &action.work {
             Work::Archive => builtin::write_archive(&inputs, &outputs[0], &scratch),
+            Work::Copy => fs::copy(&inputs[0], &outputs[0]),
             Work::Pack(packing) => {
                 fs::write(&outputs[0], &scratch, &builtin::pack(packing, &inputs[0])?)
             }

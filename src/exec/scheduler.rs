@@ -52,6 +52,8 @@ struct Job {
     tail: u64,
     family: Option<usize>,
     dependents: Vec<JobId>,
+    /// Jobs that hope for its result, and run themselves if there is none.
+    followers: Vec<JobId>,
     alone: bool,
 }
 
@@ -111,7 +113,15 @@ impl Scheduler {
 
     fn push(&mut self, stage: Stage, cost: Cost, family: Option<usize>) -> JobId {
         self.millis_left += cost.millis;
-        self.jobs.push(Job { stage, cost, tail: 0, family, dependents: Vec::new(), alone: false });
+        self.jobs.push(Job {
+            stage,
+            cost,
+            tail: 0,
+            family,
+            dependents: Vec::new(),
+            followers: Vec::new(),
+            alone: false,
+        });
         self.jobs.len() - 1
     }
 
@@ -177,6 +187,16 @@ impl Scheduler {
         self.enter(id, if self.jobs[id].family.is_some() { Stage::Parked } else { Stage::Queued });
     }
 
+    /// A check found that `maker` does the same work. The job is checked again after that.
+    pub fn follow(&mut self, id: JobId, maker: JobId) {
+        self.active -= 1;
+        if self.jobs[maker].stage == Stage::Done {
+            return self.enter(id, Stage::Checking);
+        }
+        self.jobs[maker].followers.push(id);
+        self.enter(id, Stage::Waiting(1));
+    }
+
     /// Adds a job that builds a precompiled header. It runs once something waits for it.
     pub fn add_header(&mut self, cost: Cost) -> JobId {
         self.push(Stage::Parked, cost, None)
@@ -222,6 +242,9 @@ impl Scheduler {
                 Stage::Waiting(count) => self.enter(dependent, Stage::Waiting(count - 1)),
                 _ => self.enter(dependent, Stage::Queued),
             }
+        }
+        for follower in std::mem::take(&mut self.jobs[id].followers) {
+            self.enter(follower, Stage::Checking);
         }
         self.enter(id, Stage::Done);
     }

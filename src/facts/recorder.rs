@@ -26,6 +26,8 @@ pub struct Recorder<'a> {
     lost: Option<String>,
     asked_time: bool,
     used_loader: bool,
+    /// Hands the action the names in each folder backwards, to show whether it depends on their order.
+    pub reverse_listings: bool,
 }
 
 /// All that is known of one run.
@@ -54,6 +56,7 @@ impl<'a> Recorder<'a> {
             lost: None,
             asked_time: false,
             used_loader: false,
+            reverse_listings: false,
         };
         action.inputs.iter().for_each(|input| recorder.note(Ask::Content, input.to_string()));
         recorder
@@ -327,6 +330,10 @@ impl Observer for Recorder<'_> {
             && spelled.ends_with(".pyc")
             && spelled.contains(PYTHON_CACHE)
             && !path::is_absolute(&self.name(Access::Read, spelled, located))
+    }
+
+    fn reverses_listings(&self) -> bool {
+        self.reverse_listings
     }
 
     fn lose_track(&mut self, reason: &'static str) {

@@ -6,8 +6,7 @@ use crate::base::{Result, Roots, Set, path};
 use crate::batch;
 use crate::graph::{Action, ActionId, Command, Family, FamilyId, Verb};
 use crate::model::{
-    Binary, Body, Language, Linkage, Precompile, Reach, Settings, Target, TargetId,
-    generated_folder,
+    Binary, Body, Language, Linkage, Machine, Precompile, Reach, Settings, Target, TargetId,
 };
 use crate::precompile;
 use crate::toolchain::Compiler;
@@ -35,8 +34,9 @@ impl Lowering<'_> {
                 Body::Config(config) if Language::of(&config.header).is_some() => {
                     sources.push(generated_file(&project[used], &config.header));
                 }
-                Body::Embed(embed) if !embed.array.rust => objects
-                    .push((embedded_object(&project[used].name).into(), self.goals[used.0][0])),
+                Body::Embed(embed) if !embed.array.rust => {
+                    objects.push((embedded_object(&project[used]).into(), self.goals[used.0][0]))
+                }
                 _ => {}
             }
         }
@@ -60,8 +60,7 @@ impl Lowering<'_> {
         let needed =
             self.goals_of(with_headers.iter().copied().chain(mentioned.map(|used| used.target)));
         let ready = vec![self.gather(target, "headers", needed)?];
-        let include =
-            with_headers.iter().map(|&used| generated_folder(&project[used].name)).collect();
+        let include = with_headers.iter().map(|&used| project[used].folder()).collect();
         let generated = Settings { include, ..Settings::default() };
         let public = |used: &TargetId| &project[*used].public;
         let searched: Vec<_> = [&generated, &binary.private, &target.public]
@@ -111,7 +110,8 @@ impl Lowering<'_> {
             goals.push(self.archive(target, &compiled, lto)?);
         }
         if binary.linkage != Linkage::Static {
-            goals.push(self.link(id, binary, &compiled)?);
+            self.objects[id.0] = compiled;
+            goals.extend(self.link_in_place(id, binary)?);
         }
         Ok(goals)
     }
@@ -130,16 +130,23 @@ impl Lowering<'_> {
         language: Language,
     ) -> Command {
         let compiler = self.compiler(language);
-        let mut flags = compiler.base_flags(&self.project.profile, language);
+        let mut flags = compiler.base_flags(&self.tools().profile, language);
         // A static library may end up inside a shared one.
-        flags.extend((binary.linkage != Linkage::Executable).then(|| "-fPIC".into()));
+        flags.extend(
+            (binary.linkage != Linkage::Executable && !self.layout.windows).then(|| "-fPIC".into()),
+        );
         flags.extend(
             binary.visibility.iter().map(|visibility| format!("-fvisibility={visibility}")),
         );
         flags.extend(settings);
         flags.extend(compiler.flags.iter().cloned());
         let is_lto = flags.iter().any(|flag| flag.starts_with("-flto"));
-        if is_lto { compiler.command_without_folder(flags) } else { compiler.command(flags) }
+        let mut command =
+            if is_lto { compiler.command_without_folder(flags) } else { compiler.command(flags) };
+        if self.manner.roomy && !self.manner.plain && language == Language::Cpp {
+            compiler.spend_memory(&mut command);
+        }
+        command
     }
 
     fn add_family(
@@ -163,7 +170,7 @@ impl Lowering<'_> {
         }
         let (command, members, after) = (command.clone(), Vec::new(), after.to_vec());
         self.graph.families.push(Family {
-            target: target.name.clone(),
+            target: target.label(),
             language,
             clang,
             inexact: clang,
@@ -186,8 +193,11 @@ impl Lowering<'_> {
         let kind = if binary.linkage == Linkage::Executable { "bin" } else { "lib" };
         let (source, others) = (unit[0], unit.len() - 1);
         let suffix = if others == 0 { "" } else { ".batch" };
-        let object =
-            format!("obj/{kind}/{}/{}{suffix}.o", target.name, object_name(source, &binary.folder));
+        let object = self.layout.path(&format!(
+            "obj/{kind}/{}/{}{suffix}.o",
+            target.name,
+            object_name(source, &binary.folder)
+        ));
         let clang = self.compiler(language).identity.clang;
         let mut command = match others {
             0 => shared.with(&["-c", source, "-o", &object]),
@@ -195,9 +205,7 @@ impl Lowering<'_> {
                 batch::command(shared, clang, unit, &binary.batch.undefine, &["-c", "-o", &object])
             }
         };
-        if others > 0 && self.manner.roomy && !clang && language == Language::Cpp {
-            batch::spend_memory(&mut command);
-        }
+
         if matches!(path::extension(source), "s" | "S") {
             command.family = None;
         }
@@ -214,6 +222,9 @@ impl Lowering<'_> {
             0 => action.inputs[0].clone(),
             _ => format!("{source} and {others} more").into(),
         };
+        if self.layout.machine == Machine::Build {
+            action.subject = format!("{} for the build machine", action.subject).into();
+        }
         action.after = ready.iter().copied().chain(self.graph.producer(source)).collect();
         let name = action.name.clone();
         let id = self.graph.add(action)?;

@@ -3,15 +3,15 @@
 use super::Lowering;
 use crate::base::{Result, Roots, path};
 use crate::graph::{Action, ActionId, Command, Style, Verb, Work};
-use crate::model::{Config, Embed, Generate, Language, Target, generated_folder};
+use crate::model::{Config, Embed, Generate, Language, Target};
 use std::sync::Arc;
 
-pub fn embedded_object(name: &str) -> String {
-    format!("obj/embed/{name}.o")
+pub fn embedded_object(target: &Target) -> String {
+    target.layout.path(&format!("obj/embed/{}.o", target.name))
 }
 
 pub fn generated_file(target: &Target, name: &str) -> String {
-    path::join(&generated_folder(&target.name), name)
+    path::join(&target.folder(), name)
 }
 
 impl Lowering<'_> {
@@ -22,10 +22,10 @@ impl Lowering<'_> {
         outputs: &[String],
         work: impl Into<Work>,
     ) -> Action {
-        let folder = generated_folder(&target.name);
+        let folder = target.folder();
         let action = Action::new(verb, &folder, &target.span, work);
         Action {
-            subject: target.name.as_str().into(),
+            subject: target.label().into(),
             outputs: outputs.iter().map(|name| generated_file(target, name).into()).collect(),
             folder: Some(folder),
             after: self.used_goals(target),
@@ -64,11 +64,11 @@ impl Lowering<'_> {
         let mut after = self.used_goals(target);
         // Compressing is an action of its own, so that builds for several machines share it.
         if embed.packing.zstd.is_some() {
-            let packed = path::join(Roots::PRIVATE, &format!("packed/{}", target.name));
+            let packed = path::join(Roots::PRIVATE, &format!("packed/{}", target.label()));
             let work = Work::Pack(Box::new(std::mem::take(&mut embed.packing)));
             let action = Action::making(Verb::Compress, &packed, &target.span, work);
             let inputs = vec![std::mem::replace(&mut embed.file, packed).into()];
-            let subject = target.name.as_str().into();
+            let subject = target.label().into();
             after = vec![self.graph.add(Action { subject, inputs, after, ..action })?];
         }
         let model = self.model_object(target)?;
@@ -76,7 +76,7 @@ impl Lowering<'_> {
         let header = embed.array.header.clone();
         let data = match embed.array.rust {
             true => generated_file(target, &Embed::data_file(&header)),
-            false => embedded_object(&target.name),
+            false => embedded_object(target),
         };
         let inputs = vec![Arc::from(embed.file.as_str()), self.graph[model].name.clone()];
         let mut action =
@@ -87,13 +87,14 @@ impl Lowering<'_> {
 
     /// An empty object from the real compiler. It shows which machine and ABI an embed must claim.
     fn model_object(&mut self, target: &Target) -> Result<ActionId> {
-        if let Some(id) = self.model_object {
+        let machine = self.layout.machine as usize;
+        if let Some(id) = self.model_objects[machine] {
             return Ok(id);
         }
         let compiler = self.compiler(Language::C);
-        let output = path::join(Roots::PRIVATE, "empty-object");
+        let output = path::join(Roots::PRIVATE, &self.layout.label("empty-object"));
         let flags =
-            [&self.project.profile.settings.flags.compile[Language::C][..], &compiler.flags]
+            [&self.tools().profile.settings.flags.compile[Language::C][..], &compiler.flags]
                 .concat();
         let mut command = compiler
             .command(flags)
@@ -101,6 +102,6 @@ impl Lowering<'_> {
         command.stdin = "\n".into();
         let action = Action::making(Verb::Compile, &output, &target.span, command);
         let id = self.graph.add(Action { subject: "an empty object".into(), ..action })?;
-        Ok(*self.model_object.insert(id))
+        Ok(*self.model_objects[machine].insert(id))
     }
 }

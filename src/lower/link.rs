@@ -4,51 +4,80 @@ use super::binary::Object;
 use super::{Lowering, usage};
 use crate::base::{Result, path};
 use crate::graph::{Action, ActionId, Command, Style, Verb, Words, Work};
-use crate::model::{Binary, Body, Language, Linkage, Target, TargetId};
+use crate::model::{Binary, Body, Language, Linkage, Reach, Target, TargetId};
+use crate::toolchain::Compiler;
+
+/// From `bin` or `lib` to the shared libraries.
+pub const RUN_PATH: &str = "../lib";
 
 fn taking(objects: &[Object], action: Action) -> Action {
     let (inputs, after) = objects.iter().cloned().unzip();
     Action { inputs, after, ..action }
 }
 
+/// The name that programs load a shared library by.
+pub fn loaded_name(target: &Target, binary: &Binary) -> String {
+    let file = target.layout.binary(Linkage::Shared, &target.name);
+    match binary.version.as_ref().filter(|_| !target.layout.windows) {
+        Some(version) => format!("{}.{}", path::file_name(&file), version.interface),
+        None => path::file_name(&file).to_owned(),
+    }
+}
+
 impl Lowering<'_> {
+    /// A call of a program that works on objects, and is no compiler.
+    pub(super) fn object_tool(
+        &self,
+        program: &Result<Vec<String>>,
+        target: &Target,
+        arguments: &[&str],
+    ) -> Result<Command> {
+        let program = program.clone().map_err(|error| error.at(&target.span))?;
+        let style = Style::Tool { program_words: program.len(), unkeyed: Words::from_iter([]) };
+        Ok(Command::new(program.into_iter().collect(), self.tools().environment.clone(), style)
+            .with(arguments))
+    }
+
     pub(super) fn archive(
         &mut self,
         target: &Target,
         objects: &[Object],
         lto: bool,
     ) -> Result<ActionId> {
-        let output = Linkage::Static.file(&target.name);
+        let output = self.layout.binary(Linkage::Static, &target.name);
         let mut work = Work::Archive;
         // Only the compiler's own plug-in can list the symbols of such objects.
         if lto {
-            let missing = || {
-                target
-                    .span
-                    .error("cannot find the archiver that `-flto` needs")
-                    .hint("install binutils, or set `AR`")
-            };
-            let program = self.tools.archiver.clone().ok_or_else(missing)?;
-            let style = Style::Tool { program_words: program.len(), unkeyed: Words::from_iter([]) };
-            let mut command = Command::new(
-                program.into_iter().collect(),
-                self.environment.for_compilers(),
-                style,
-            )
-            .with(&["qcsD", &output]);
+            let mut command =
+                self.object_tool(&self.tools().archiver, target, &["qcsD", &output])?;
             command.own.extend(objects.iter().map(|(object, _)| object.to_string()));
             work = command.into();
         }
         self.graph.add(taking(objects, Action::making(Verb::Archive, &output, &target.span, work)))
     }
 
+    /// The link, and for a library with a version a copy under the name that it is loaded by.
+    pub(super) fn link_in_place(&mut self, id: TargetId, binary: &Binary) -> Result<Vec<ActionId>> {
+        let target = &self.project[id];
+        let output = self.layout.binary(binary.linkage, &target.name);
+        let link = self.link(id, binary, &output, &[RUN_PATH.into()])?;
+        let loaded = path::join(path::parent(&output), &loaded_name(target, binary));
+        if binary.linkage == Linkage::Executable || loaded == output {
+            return Ok(vec![link]);
+        }
+        let copy = Action::making(Verb::Copy, &loaded, &target.span, Work::Copy);
+        Ok(vec![link, self.graph.add(taking(&[(output.into(), link)], copy))?])
+    }
+
+    /// `run_paths` lead from the output's folder to the shared libraries that it needs, if any.
     pub(super) fn link(
         &mut self,
         id: TargetId,
         binary: &Binary,
-        objects: &[Object],
+        output: &str,
+        run_paths: &[String],
     ) -> Result<ActionId> {
-        let project = self.project;
+        let (project, tools) = (self.project, self.tools());
         let target = &project[id];
         let linked = usage::linked(project, id);
         let is_cpp = |&other: &TargetId| {
@@ -57,15 +86,17 @@ impl Lowering<'_> {
         let language =
             if linked.iter().chain([&id]).any(is_cpp) { Language::Cpp } else { Language::C };
 
-        let mut inputs = objects.to_vec();
+        let mut libraries: Vec<Object> = Vec::new();
         let mut after_files = [&binary.private.flags.link[..], &target.public.flags.link].concat();
-        let mut needs_run_path = false;
-        for used in linked {
+        for &used in &linked {
             let other = &project[used];
             if let Body::Binary(library) = &other.body {
-                let maker = *self.goals[used.0].last().expect("a library has an archive or a link");
-                inputs.push((self.graph[maker].name.clone(), maker));
-                needs_run_path |= usage::is_shared(other);
+                let import =
+                    self.layout.import_library(&other.name).filter(|_| usage::is_shared(other));
+                let file =
+                    import.unwrap_or_else(|| self.layout.binary(library.linkage, &other.name));
+                let last = *self.goals[used.0].last().expect("a library has an archive or a link");
+                libraries.push((file.into(), last));
                 // An archive has no link of its own, so its flags go to whoever links it.
                 if library.linkage == Linkage::Static {
                     after_files.extend(library.private.flags.link.iter().cloned());
@@ -74,47 +105,45 @@ impl Lowering<'_> {
             after_files.extend(other.public.flags.link.iter().cloned());
         }
 
-        let output = binary.linkage.file(&target.name);
-        let mut own = vec!["-o".to_owned(), output.clone()];
-        if binary.linkage != Linkage::Executable {
-            // `-Wl,` would split a name at its commas.
-            own.extend([
-                "-shared".into(),
-                "-Xlinker".into(),
-                format!("-soname={}", path::file_name(&output)),
-            ]);
+        let is_library = binary.linkage != Linkage::Executable;
+        let import = self.layout.import_library(&target.name).filter(|_| is_library);
+        let mut options = Vec::from_iter(import.iter().map(|file| format!("--out-implib={file}")));
+        if self.layout.windows {
+            options.push("--no-insert-timestamp".into());
+        } else {
+            options.extend(is_library.then(|| format!("-soname={}", loaded_name(target, binary))));
+            let needed = run_paths
+                .iter()
+                .filter(|_| linked.iter().any(|&used| usage::is_shared(&project[used])));
+            options
+                .extend(needed.map(|folder| format!("-rpath={}", path::join("$ORIGIN", folder))));
         }
-        own.extend(needs_run_path.then(|| "-Wl,-rpath,$ORIGIN/../lib".into()));
-        let mut files: Vec<_> = inputs.iter().map(|(file, _)| file.to_string()).collect();
+        let mut own = vec!["-o".to_owned(), output.to_owned()];
+        own.extend(is_library.then(|| "-shared".into()));
+        own.extend(options.iter().flat_map(|option| Compiler::linker_option(option)));
+        let names =
+            |files: &[Object]| Vec::from_iter(files.iter().map(|(file, _)| file.to_string()));
+        own.extend(names(&self.objects[id.0]));
         // An archive may call back into one that uses it, as Mesa's do.
-        if files.len() > objects.len() + 1 {
-            files.insert(objects.len(), "-Wl,--start-group".into());
-            files.push("-Wl,--end-group".into());
-        }
-        own.append(&mut files);
+        let group = |edge: &str| (libraries.len() > 1).then(|| format!("-Wl,--{edge}-group"));
+        own.extend(group("start").into_iter().chain(names(&libraries)).chain(group("end")));
         own.append(&mut after_files);
-        own.extend(project.profile.settings.flags.link.iter().cloned());
+        own.extend(tools.profile.settings.flags.link.iter().cloned());
 
         // Flags such as `-m32` and `-fsanitize` must reach the link too.
         let compiler = self.compiler(language);
         let flags = [
-            &project.profile.settings.flags.compile[language][..],
+            &tools.profile.settings.flags.compile[language][..],
             &compiler.flags,
-            &self.tools.link_flags,
+            &tools.link_flags,
         ]
         .concat();
         let command = Command { own, ..compiler.command(flags) };
-        let mut action =
-            taking(&inputs, Action::making(Verb::Link, &output, &target.span, command));
-        action.after.extend(
-            self.goals_of(
-                target
-                    .uses
-                    .iter()
-                    .filter(|used| used.reach == crate::model::Reach::Order)
-                    .map(|used| used.target),
-            ),
-        );
+        let inputs = [&self.objects[id.0][..], &libraries].concat();
+        let mut action = taking(&inputs, Action::making(Verb::Link, output, &target.span, command));
+        action.outputs.extend(import.map(Into::into));
+        let mentioned = target.uses.iter().filter(|used| used.reach == Reach::Order);
+        action.after.extend(self.goals_of(mentioned.map(|used| used.target)));
         self.graph.add(action)
     }
 }

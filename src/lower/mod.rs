@@ -3,71 +3,105 @@
 mod binary;
 mod database;
 mod generated;
+mod install;
 mod link;
+mod pkg_config;
+mod testing;
 mod usage;
 
 pub use database::write_compile_commands;
+pub use install::{Content, Installing, Placement};
+pub use testing::Testing;
 
 use crate::base::Result;
-use crate::graph::{Action, ActionId, Command, Graph, Style, Verb, Work};
-use crate::model::{Body, Language, Project, Target, TargetId, Test};
+use crate::graph::{Action, ActionId, Graph, Verb, Work};
+use crate::model::{Body, Language, Layout, Project, Target, TargetId};
 use crate::toolchain::{Compiler, Environment, Tools};
 
 pub struct Lowered {
     pub graph: Graph,
     /// For each target, the actions that finish it.
     pub goals: Vec<Vec<ActionId>>,
+    /// Empty unless the manner asks for an installation.
+    pub placements: Vec<Placement>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Manner {
+#[derive(Clone, Copy, Default)]
+pub struct Manner<'a> {
     /// No precompiled headers, and no batches.
     pub plain: bool,
     /// Whether each job has memory to spare. It changes no output.
     pub roomy: bool,
+    pub testing: Option<&'a Testing>,
+    pub installing: Option<&'a Installing>,
 }
 
 struct Lowering<'a> {
     project: &'a Project,
-    tools: &'a Tools,
+    /// By machine, as is `model_objects`.
+    tools: &'a [Tools],
     environment: &'a Environment,
-    manner: Manner,
+    manner: Manner<'a>,
+    /// That of the target at hand.
+    layout: Layout,
     graph: Graph,
     goals: Vec<Vec<ActionId>>,
     /// For each target, whether its own objects include C++.
     has_cpp: Vec<bool>,
-    model_object: Option<ActionId>,
+    /// For each program and shared library, its objects.
+    objects: Vec<Vec<binary::Object>>,
+    model_objects: [Option<ActionId>; 2],
 }
 
 pub fn lower(
     project: &Project,
-    tools: &Tools,
+    tools: &[Tools],
     environment: &Environment,
     manner: Manner,
 ) -> Result<Lowered> {
     let count = project.targets.len();
-    let (graph, goals, has_cpp) = (Graph::default(), vec![Vec::new(); count], vec![false; count]);
-    let mut lowering =
-        Lowering { project, tools, environment, manner, graph, goals, has_cpp, model_object: None };
+    let mut lowering = Lowering {
+        project,
+        tools,
+        environment,
+        manner,
+        layout: Layout::TOOLS,
+        graph: Graph::default(),
+        goals: vec![Vec::new(); count],
+        has_cpp: vec![false; count],
+        objects: vec![Vec::new(); count],
+        model_objects: [None; 2],
+    };
     for &id in &project.order {
         let target = &project[id];
+        lowering.layout = target.layout;
         lowering.goals[id.0] = match &target.body {
-            Body::Interface(_) => {
+            Body::Interface(_) | Body::Install(_) => {
                 vec![lowering.gather(target, "all", lowering.used_goals(target))?]
             }
             Body::Binary(binary) => lowering.binary(id, binary)?,
             Body::Generate(generate) => vec![lowering.generate(target, generate)?],
             Body::Embed(embed) => vec![lowering.embed(target, embed)?],
             Body::Config(config) => vec![lowering.config(target, config)?],
-            Body::Test(test) => vec![lowering.test(target, test)?],
+            Body::Test(test) => lowering.test(target, test)?,
         };
     }
-    Ok(Lowered { graph: lowering.graph, goals: lowering.goals })
+    let placements =
+        manner.installing.map(|installing| lowering.install(installing)).transpose()?;
+    Ok(Lowered {
+        graph: lowering.graph,
+        goals: lowering.goals,
+        placements: placements.unwrap_or_default(),
+    })
 }
 
-impl Lowering<'_> {
-    fn compiler(&self, language: Language) -> &Compiler {
-        self.tools.compilers[language]
+impl<'a> Lowering<'a> {
+    fn tools(&self) -> &'a Tools {
+        &self.tools[self.layout.machine as usize]
+    }
+
+    fn compiler(&self, language: Language) -> &'a Compiler {
+        self.tools().compilers[language]
             .as_ref()
             .expect("the resolver finds a compiler for each language in use")
     }
@@ -85,25 +119,8 @@ impl Lowering<'_> {
     }
 
     fn gather(&mut self, target: &Target, what: &str, after: Vec<ActionId>) -> Result<ActionId> {
-        let name = format!("{what}:{}.{}", target.kind(), target.name);
+        let name = format!("{what}:{}.{}", target.kind(), target.label());
         self.graph
             .add(Action { after, ..Action::new(Verb::Gather, &name, &target.span, Work::Nothing) })
-    }
-
-    fn test(&mut self, target: &Target, test: &Test) -> Result<ActionId> {
-        let invocation = &test.invocation;
-        let style =
-            Style::Test { folder: invocation.folder.clone(), should_fail: test.should_fail };
-        let environment = self.environment.for_tests(&invocation.environment);
-        let command =
-            Command::new(invocation.command.iter().cloned().collect(), environment, style);
-        let command = Command { timeout: invocation.timeout, ..command };
-        let action =
-            Action::new(Verb::Test, &format!("test:{}", target.name), &target.span, command);
-        self.graph.add(Action {
-            subject: target.name.as_str().into(),
-            after: self.used_goals(target),
-            ..action
-        })
     }
 }

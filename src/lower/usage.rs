@@ -70,6 +70,26 @@ pub fn linked(project: &Project, start: TargetId) -> Vec<TargetId> {
     })
 }
 
+/// `library` and what a program of another project has to link with it. With `statically`, also
+/// what it needs if it takes the archives of libraries that come both ways.
+pub fn linked_by_others(project: &Project, library: TargetId, statically: bool) -> Vec<TargetId> {
+    let follow = |user: TargetId, used: &Use| match &project[user].body {
+        Body::Binary(binary) if binary.linkage == Linkage::Both && statically => true,
+        Body::Binary(_) | Body::Interface(_) => {
+            used.reach == Reach::Public || !is_shared(&project[user])
+        }
+        _ => false,
+    };
+    [vec![library], reached(project, library, follow)].concat()
+}
+
+/// What passes its settings on to users of `library`, in the order to apply them.
+pub fn seen_by_others(project: &Project, library: TargetId) -> Vec<TargetId> {
+    let follow =
+        |user: TargetId, used: &Use| used.reach == Reach::Public && !is_generated(&project[user]);
+    [depth_first(project, library, false, follow), vec![library]].concat()
+}
+
 pub fn is_shared(target: &Target) -> bool {
     matches!(&target.body, Body::Binary(binary) if matches!(binary.linkage, Linkage::Shared | Linkage::Both))
 }

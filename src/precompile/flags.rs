@@ -32,6 +32,7 @@ const WHOLE: &[&str] = &[
     "-pedantic",
     "-pedantic-errors",
     "-ansi",
+    "-nostdinc",
     "-Qunused-arguments",
 ];
 

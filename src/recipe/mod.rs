@@ -114,14 +114,15 @@ fn includes(project: &Node) -> Result<Vec<(String, Span)>> {
 
 /// Reads any of the TOML files that users write.
 pub fn parse(file: &str, read: &mut Reader) -> Result<Node> {
+    Node::parse(&read_text(file, read)?)
+}
+
+pub fn read_text(file: &str, read: &mut Reader) -> Result<Arc<SourceFile>> {
     let source = |text| Arc::new(SourceFile { path: file.to_owned(), text });
-    match String::from_utf8(read(file)?) {
-        Ok(text) => Node::parse(&source(text)),
-        Err(error) => {
-            let start = error.utf8_error().valid_up_to();
-            let text = String::from_utf8_lossy(&error.as_bytes()[..=start]).into_owned();
-            let span = Span { range: start..text.len(), file: source(text) };
-            Err(Error::invalid("the file is not UTF-8 text").at(&span).hint("save it as UTF-8"))
-        }
-    }
+    String::from_utf8(read(file)?).map(source).map_err(|error| {
+        let start = error.utf8_error().valid_up_to();
+        let text = String::from_utf8_lossy(&error.as_bytes()[..=start]).into_owned();
+        let span = Span { range: start..text.len(), file: source(text) };
+        Error::invalid("the file is not UTF-8 text").at(&span).hint("save it as UTF-8")
+    })
 }

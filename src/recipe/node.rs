@@ -103,7 +103,24 @@ impl Node {
         if let Data::List(items) = &self.data { items } else { &[] }
     }
 
-    pub(super) fn into_entries(self) -> Result<Vec<Entry>> {
+    pub fn is_empty_list(&self) -> bool {
+        matches!(&self.data, Data::List(items) if items.is_empty())
+    }
+
+    /// An option's value as `-D` would spell it.
+    pub fn spell(&self) -> Result<String> {
+        match &self.data {
+            Data::Text(text) => Ok(text.clone()),
+            Data::Integer(number) => Ok(number.to_string()),
+            Data::Bool(value) => Ok(value.to_string()),
+            Data::List(items) => {
+                Ok(items.iter().map(Self::spell).collect::<Result<Vec<_>>>()?.join(","))
+            }
+            Data::Table(_) => Err(self.expected("a value")),
+        }
+    }
+
+    pub fn into_entries(self) -> Result<Vec<Entry>> {
         match self.data {
             Data::Table(entries) => Ok(entries),
             _ => Err(self.expected("a table")),

@@ -16,6 +16,7 @@ pub enum Kind {
     Library,
     Executable,
     Test,
+    Install,
 }
 
 #[derive(Clone, Copy)]
@@ -178,6 +179,7 @@ const PACKAGE: &[Key] = &[
     key("tool", Text, "a program to ask instead of pkg-config, such as `llvm-config`"),
     key("components", List, "the parts of LLVM to link"),
     key("link", Text, "`auto`, `shared` or `static`"),
+    MACHINE,
     PUBLIC,
 ];
 
@@ -187,6 +189,7 @@ const PROBE: &[Key] = &[
     key("symbol", Text, "a macro, type, variable or function that must be declared"),
     key("member", Text, "a member that must exist, as `struct name.member`"),
     key("sizeof", Text, "a type whose size is wanted"),
+    key("alignment", Text, "a type whose alignment is wanted"),
     key("flag", Text, "a flag that the compiler must accept"),
     key("compiles", Text, "code that must compile"),
     key("links", Text, "a program that must link"),
@@ -194,6 +197,7 @@ const PROBE: &[Key] = &[
     key("language", Text, "`c` or `cpp`"),
     key("prefix", Text, "code to put first"),
     key("uses", List, "packages whose flags the question needs"),
+    MACHINE,
     DEFINES,
     FLAGS,
     PUBLIC,
@@ -249,7 +253,11 @@ const EMBED: &[Key] = &[
     PUBLIC,
 ];
 
-const LIBRARY: &[Key] = &[key("kind", Text, "`static`, `shared`, `both` or `headers`")];
+const LIBRARY: &[Key] = &[
+    key("kind", Text, "`static`, `shared`, `both` or `headers`"),
+    key("version", Text, "a shared library's version, such as `1.2.3`"),
+    key("soversion", Any, "the version of its interface; by default the first number of `version`"),
+];
 
 const TEST: &[Key] = &[
     key("run", Text, "the name of an executable"),
@@ -257,10 +265,28 @@ const TEST: &[Key] = &[
     key("args", List, "more arguments"),
     key("suites", List, "groups that `--suite` selects"),
     key("should_fail", Bool, "whether passing counts as a failure"),
+    key("protocol", Text, "`exitcode`, `gtest` or `tap`"),
+];
+const INSTALL: &[Key] = &[
+    DIR,
+    key("targets", List, "names or patterns of targets whose files to install"),
+    key("files", List, "files or patterns to install"),
+    key("exclude", List, "files or patterns to leave out of `files`"),
+    key("to", Text, "the folder below the prefix"),
+    key(
+        "pkg_config",
+        Table(&[
+            required("name", Text, "the name of the `.pc` file"),
+            key("description", Text, "what the libraries are"),
+            key("version", Text, "their version; by default the project's"),
+            key("include", List, "folders below `include` that users search too"),
+        ]),
+        "a `.pc` file for the libraries among `targets`",
+    ),
 ];
 
 impl Kind {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::Project,
         Self::Option,
         Self::Source,
@@ -275,6 +301,7 @@ impl Kind {
         Self::Library,
         Self::Executable,
         Self::Test,
+        Self::Install,
     ];
 
     fn describe(self) -> (&'static str, &'static [&'static [Key]]) {
@@ -292,6 +319,7 @@ impl Kind {
             Self::Embed => ("embed", &[REPEATED, EMBED]),
             Self::Library => ("library", &[REPEATED, LIBRARY, BINARY]),
             Self::Executable => ("executable", &[REPEATED, BINARY]),
+            Self::Install => ("install", &[REPEATED, INSTALL]),
             Self::Test => ("test", &[REPEATED, TEST, INVOCATION]),
         }
     }

@@ -57,10 +57,11 @@ impl Resolver<'_> {
         world: &dyn World,
     ) -> Step<Vec<Vec<String>>> {
         if let Some(tool) = self.choices.toolchain.programs.get(name) {
-            return Ok(vec![
-                self.find_tool(tool, world)
-                    .ok_or_else(|| tool.not_found("program", "LLVM_CONFIG"))?,
-            ]);
+            return Ok(vec![self.need_tool(tool, "program", world)?]);
+        }
+        // Those on `PATH` describe this machine's packages.
+        if self.choices.toolchain.platform.is_some() && !name.contains('/') {
+            return Ok(Vec::new());
         }
         let folder = fields.place(world)?.real;
         let names = crate::toolchain::spellings(name);

@@ -1,9 +1,11 @@
 //! Connects the evaluated tables: names become ids, and cycles become errors.
 
 use super::fields::{Fields, Word};
-use super::{Halt, Resolver, glob};
-use crate::base::{Error, Map, Result, Span};
-use crate::model::{Body, Language, Project, Reach, Settings, Target, TargetId, Use};
+use super::{Halt, glob};
+use crate::base::{Error, Result, Span};
+use crate::model::{
+    Body, Language, Layout, Machine, Project, Reach, Settings, Target, TargetId, Use,
+};
 use crate::recipe::Kind;
 use std::collections::BTreeMap;
 
@@ -24,12 +26,16 @@ pub struct Draft {
     pub order: (usize, usize),
 }
 
+#[derive(Debug)]
 pub enum Link {
     Named(Word, Reach),
     /// An item of `inputs` that is no file, with the error in case it is no target either.
     Input(Word, Error),
     /// An expression read this target's path.
     Mentioned(Kind, String),
+    /// A generator runs this executable, which is therefore built for the build machine.
+    Tool(String),
+    Installed(Word),
 }
 
 impl Draft {
@@ -40,9 +46,46 @@ impl Draft {
 }
 
 /// Every declared name. One that is switched off or was not found has no id.
-struct Names(BTreeMap<String, Vec<(Kind, Option<TargetId>)>>);
+#[derive(Default)]
+pub struct Names(BTreeMap<String, Vec<(Kind, Option<TargetId>)>>);
 
 impl Names {
+    pub fn new<'a>(declared: impl Iterator<Item = (&'a (Kind, String), Option<TargetId>)>) -> Self {
+        let mut names = Self::default();
+        for ((kind, name), id) in declared {
+            let all = names.0.entry(name.clone()).or_default();
+            all.push((*kind, id));
+            all.sort_by_key(|(_, id)| *id);
+        }
+        names
+    }
+
+    /// All that `link` may mean, however wrong it may turn out to be.
+    pub fn candidates(&self, link: &Link) -> Vec<TargetId> {
+        let found = match link {
+            Link::Named(word, _) => self
+                .find(word, &USABLE)
+                .or_else(|_| self.find(word, &BUILDABLE))
+                .unwrap_or_default(),
+            Link::Input(word, _) | Link::Installed(word) => {
+                self.find(word, &BUILDABLE).unwrap_or_default()
+            }
+            Link::Mentioned(kind, name) => self.exactly(*kind, name),
+            Link::Tool(name) => self.exactly(Kind::Executable, name),
+        };
+        found.into_iter().filter_map(|(_, id)| id).collect()
+    }
+
+    fn exactly(&self, wanted: Kind, name: &str) -> Vec<(Kind, Option<TargetId>)> {
+        self.0
+            .get(name)
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|(kind, _)| *kind == wanted)
+            .collect()
+    }
+
     fn find(&self, word: &Word, kinds: &[Kind]) -> Result<Vec<(Kind, Option<TargetId>)>> {
         let of = |name: &str, kinds: &[Kind]| -> Vec<_> {
             self.0
@@ -119,84 +162,89 @@ impl Names {
             Link::Input(word, missing) => {
                 (self.find(word, &BUILDABLE).map_err(|_| missing.clone())?, Reach::Order)
             }
-            Link::Mentioned(wanted, name) => (
-                self.0[name].iter().copied().filter(|(kind, _)| kind == wanted).collect(),
-                Reach::Order,
-            ),
+            Link::Mentioned(kind, name) => (self.exactly(*kind, name), Reach::Order),
+            Link::Tool(name) => (self.exactly(Kind::Executable, name), Reach::Order),
+            Link::Installed(word) => (self.find(word, &BUILDABLE)?, Reach::Private),
         };
         Ok(found.into_iter().filter_map(|(_, id)| Some(Use { target: id?, reach })).collect())
     }
 }
 
-impl Resolver<'_> {
-    pub(super) fn connect(&mut self) -> Result<Project> {
-        let mut drafts = std::mem::take(&mut self.drafts);
-        drafts.sort_by_key(|draft| draft.order);
-        let ids: Map<(Kind, &str), TargetId> = drafts
-            .iter()
-            .enumerate()
-            .map(|(index, draft)| ((draft.kind, draft.name.as_str()), TargetId(index)))
-            .collect();
-        let mut names = Names(BTreeMap::new());
-        for (kind, name) in self.declared.keys() {
-            let all = names.0.entry(name.clone()).or_default();
-            all.push((*kind, ids.get(&(*kind, name.as_str())).copied()));
-            all.sort_by_key(|(_, id)| *id);
+/// `names` are by machine, and their ids are positions in `drafts`.
+pub fn connect(
+    drafts: Vec<(Draft, Layout)>,
+    names: &[Names; 2],
+    project: &Fields,
+) -> Result<Project> {
+    let mut targets = Vec::with_capacity(drafts.len());
+    let mut places = Vec::with_capacity(drafts.len());
+    for (index, (Draft { kind, name, span, body, public, links, .. }, layout)) in
+        drafts.into_iter().enumerate()
+    {
+        let (mut uses, mut spans) = (Vec::new(), Vec::new());
+        for link in &links {
+            let (written, machine) = match link {
+                Link::Named(word, _) | Link::Input(word, _) | Link::Installed(word) => {
+                    (Some(word), layout.machine)
+                }
+                Link::Mentioned(..) => (None, layout.machine),
+                Link::Tool(_) => (None, Machine::Build),
+            };
+            // A pattern that happens to match its own target does not mean it.
+            let is_pattern = written.is_some_and(|word| glob::is_pattern(&word.text));
+            let found = names[machine as usize].follow(link, kind)?;
+            uses.extend(found.into_iter().filter(|used| !is_pattern || used.target.0 != index));
+            spans.resize(uses.len(), written.map_or(&span, |word| &word.span).clone());
         }
-
-        let mut targets = Vec::with_capacity(drafts.len());
-        let mut places = Vec::with_capacity(drafts.len());
-        for (index, Draft { kind, name, span, body, public, links, .. }) in
-            drafts.into_iter().enumerate()
-        {
-            let (mut uses, mut spans) = (Vec::new(), Vec::new());
-            for link in &links {
-                let written = if let Link::Named(word, _) | Link::Input(word, _) = link {
-                    Some(word)
-                } else {
-                    None
-                };
-                // A pattern that happens to match its own target does not mean it.
-                let is_pattern = written.is_some_and(|word| glob::is_pattern(&word.text));
-                uses.extend(
-                    names
-                        .follow(link, kind)?
-                        .into_iter()
-                        .filter(|used| !is_pattern || used.target.0 != index),
-                );
-                spans.resize(uses.len(), written.map_or(&span, |word| &word.span).clone());
-            }
-            targets.push(Target { name, span, body, uses, public });
-            places.push(spans);
-        }
-        let order = order(&targets, &places)?;
-
-        let table = &self.recipe.tables[0];
-        let settled = |halt| match halt {
-            Halt::Error(error) => error,
-            _ => table.span.error("`[project]` names something that the recipe does not declare"),
-        };
-        let fields = Fields::new(&self.scope, table, "", &Vec::new())
-            .map_err(settled)?
-            .expect("it has no `when`");
-        let mut default = Vec::new();
-        for word in fields.words("default").map_err(settled)? {
-            default.extend(names.find(&word, &BUILDABLE)?.into_iter().filter_map(|(_, id)| id));
-        }
-        if !fields.has("default") {
-            default.extend(
-                (0..targets.len())
-                    .filter(|&index| !matches!(targets[index].body, Body::Test(_)))
-                    .map(TargetId),
-            );
-        }
-        Ok(Project {
-            targets,
-            order,
-            default,
-            profile: self.profiles[self.choices.profile].clone(),
-        })
+        targets.push(Target { name, span, body, layout, uses, public });
+        places.push(spans);
     }
+    check_machines(&targets, &places)?;
+    let order = order(&targets, &places)?;
+
+    let settled = |halt| match halt {
+        Halt::Error(error) => error,
+        _ => {
+            project.table.span.error("`[project]` names something that the recipe does not declare")
+        }
+    };
+    let names = &names[Machine::Target as usize];
+    let mut default = Vec::new();
+    for word in project.words("default").map_err(settled)? {
+        default.extend(names.find(&word, &BUILDABLE)?.into_iter().filter_map(|(_, id)| id));
+    }
+    let mut named: Vec<TargetId> = names.0.values().flatten().filter_map(|(_, id)| *id).collect();
+    named.sort_unstable();
+    if !project.has("default") {
+        default.extend(
+            named
+                .iter()
+                .filter(|id| !matches!(targets[id.0].body, Body::Test(_) | Body::Install(_))),
+        );
+    }
+    Ok(Project { targets, order, named, default })
+}
+
+/// Code for the target cannot link what is built for the build machine.
+fn check_machines(targets: &[Target], places: &[Vec<Span>]) -> Result<()> {
+    let links = |target: &Target| matches!(target.body, Body::Binary(_) | Body::Interface(_));
+    for (user, spans) in targets.iter().zip(places).filter(|(user, _)| links(user)) {
+        for (used, span) in
+            user.uses.iter().zip(spans).filter(|(used, _)| used.reach != Reach::Order)
+        {
+            let used = &targets[used.target.0];
+            if links(used) && used.layout.machine != user.layout.machine {
+                let error = span.error(format!(
+                    "`{}` is for the build machine only, and `{}` is for the target",
+                    used.name, user.name
+                ));
+                return Err(error.hint(
+                    "remove its `machine`: a library is built for each machine that needs it",
+                ));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Every target, after all that it uses. `places` has the span of each use.
@@ -240,8 +288,8 @@ fn order(targets: &[Target], places: &[Vec<Span>]) -> Result<Vec<TargetId>> {
     Ok(order)
 }
 
-/// The compilers that a project needs.
-pub fn languages(project: &Project) -> Vec<Language> {
+/// The compilers that a project needs for one machine.
+pub fn languages(project: &Project, machine: Machine) -> Vec<Language> {
     let needs = |target: &Target, language| match &target.body {
         Body::Binary(binary) => {
             binary.sources.iter().any(|file| Language::of(file) == Some(language))
@@ -249,15 +297,22 @@ pub fn languages(project: &Project) -> Vec<Language> {
         Body::Generate(generate) => {
             generate.outputs.iter().any(|file| Language::of(file) == Some(language))
         }
+        Body::Config(config) => Language::of(&config.header) == Some(language),
         _ => false,
     };
     // The C compiler also links where there is no C++, and shows an embed what an object is like.
     let uses_c = |target: &Target| matches!(target.body, Body::Binary(_) | Body::Embed(_));
+    let own = || project.targets.iter().filter(|target| target.layout.machine == machine);
+    // A generator that serves both machines is the target's.
+    let shared = || {
+        own()
+            .flat_map(|target| &target.uses)
+            .map(|used| &project[used.target])
+            .filter(|used| matches!(used.body, Body::Generate(_)))
+    };
     let is_needed = |&language: &Language| {
-        project
-            .targets
-            .iter()
-            .any(|target| needs(target, language) || language == Language::C && uses_c(target))
+        own().chain(shared()).any(|target| needs(target, language))
+            || language == Language::C && own().any(uses_c)
     };
     Language::ALL.into_iter().filter(is_needed).collect()
 }

@@ -6,7 +6,7 @@ use super::scope::{Locals, Scope};
 use super::{Step, World};
 use crate::base::{Error, Span, limits, text};
 use crate::model::{Flags, Language, Settings};
-use crate::recipe::{Node, Table};
+use crate::recipe::{Node, Recipe, Table};
 use minijinja::Value;
 use minijinja::value::ValueKind;
 
@@ -64,20 +64,18 @@ pub fn expand_each(scope: &Scope, table: &Node, outer: &Locals, room: usize) -> 
     Ok(all)
 }
 
+/// Whether the `when` of a table or an addition holds.
+pub fn holds(scope: &Scope, table: &Node, locals: &Locals) -> Step<bool> {
+    table.get("when").map_or(Ok(true), |when| scope.condition(when, locals))
+}
+
 impl<'a> Fields<'a> {
-    /// `None` if the table's `when` does not hold.
-    pub fn new(
-        scope: &'a Scope,
-        table: &'a Table,
-        name: &'a str,
-        locals: &Locals,
-    ) -> Step<Option<Self>> {
-        let holds = |node: &Node, locals: &Locals| {
-            node.get("when").map_or(Ok(true), |when| scope.condition(when, locals))
-        };
-        if !holds(&table.body, locals)? {
-            return Ok(None);
-        }
+    /// Only the table itself, without its additions.
+    pub fn bare(scope: &'a Scope, table: &'a Table, name: &'a str, locals: &Locals) -> Self {
+        Self { scope, table, name, parts: vec![(&table.body, locals.clone())] }
+    }
+
+    pub fn new(scope: &'a Scope, table: &'a Table, name: &'a str, locals: &Locals) -> Step<Self> {
         let mut parts = vec![(&table.body, locals.clone())];
         for addition in table.body.get("add").map_or(&[][..], Node::items) {
             for locals in expand_each(
@@ -86,14 +84,14 @@ impl<'a> Fields<'a> {
                 locals,
                 limits::EXPANSIONS.saturating_sub(parts.len()),
             )? {
-                if holds(addition, &locals)? {
+                if holds(scope, addition, &locals)? {
                     parts.push((addition, locals));
                 }
             }
         }
         // Asking whether a target exists does not make it a dependency.
         scope.take_named_targets();
-        Ok(Some(Self { scope, table, name, parts }))
+        Ok(Self { scope, table, name, parts })
     }
 
     pub fn with_variable(&self, name: &str, value: &str) -> Self {
@@ -101,6 +99,11 @@ impl<'a> Fields<'a> {
             (*node, [locals, &[(name.into(), value.into())][..]].concat())
         };
         Self { parts: self.parts.iter().map(add).collect(), ..*self }
+    }
+
+    /// The `[project]` table, for what it gives every other.
+    pub fn of_project(scope: &'a Scope, recipe: &'a Recipe) -> Self {
+        Self::bare(scope, &recipe.tables[0], "", &Vec::new())
     }
 
     pub fn title(&self) -> String {

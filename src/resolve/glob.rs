@@ -34,16 +34,7 @@ pub fn expand(word: &Word, place: &Place, world: &dyn World) -> Result<Vec<Strin
     if Roots::is_built(&literal) || world.is_file(&literal) {
         return Ok(vec![literal]);
     }
-    // The fixed part goes as far as there are folders, whatever characters their names have.
-    let mut fixed = 0;
-    for (slash, _) in word.text.match_indices('/') {
-        let is_plain = !is_pattern(&word.text[fixed..slash]);
-        if !is_plain && !world.is_folder(&place.portable(&word.text[..slash])) {
-            break;
-        }
-        fixed = slash + 1;
-    }
-    let (folder, pattern) = word.text.split_at(fixed);
+    let (folder, pattern) = word.text.split_at(fixed_length(&word.text, place, world));
     if !is_pattern(pattern) {
         return Ok(Vec::new());
     }
@@ -59,6 +50,20 @@ pub fn expand(word: &Word, place: &Place, world: &dyn World) -> Result<Vec<Strin
     walk.visit("", depth, &mut found);
     found.sort_unstable();
     Ok(found)
+}
+
+/// How much of `pattern` names a folder, whatever characters that has in its name.
+pub fn fixed_length(pattern: &str, place: &Place, world: &dyn World) -> usize {
+    let mut fixed = 0;
+    for (slash, _) in pattern.match_indices('/') {
+        if is_pattern(&pattern[fixed..slash])
+            && !world.is_folder(&place.portable(&pattern[..slash]))
+        {
+            break;
+        }
+        fixed = slash + 1;
+    }
+    fixed
 }
 
 struct Walk<'a> {

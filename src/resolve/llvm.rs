@@ -5,7 +5,8 @@ use super::fields::Fields;
 use super::packages::{Found, Link, Package};
 use super::{Resolver, Step, World};
 use crate::base::{Result, path, text};
-use crate::model::{Body, Flags, Project, Reach};
+use crate::model::{Body, Flags, Language, Project, Reach};
+use crate::toolchain::{Compiler, Tools};
 use minijinja::Value;
 
 /// `llvm-config` prints one line for each, in this order.
@@ -71,11 +72,10 @@ impl Resolver<'_> {
             replies[1].stdout.split_whitespace().map(|name| path::join(libdir, name)).collect();
         let shared = libraries.iter().any(|file| !file.ends_with(".a"));
         flags.link.splice(..0, libraries);
-        flags.link.extend(
-            shared.then(|| ["-Xlinker".into(), format!("-rpath={libdir}")]).into_iter().flatten(),
-        );
-        flags.compile[crate::model::Language::Cpp]
-            .extend((rtti == "NO").then(|| "-fno-rtti".into()));
+        if shared && self.choices.toolchain.platform.is_none() {
+            flags.link.extend(Compiler::linker_option(&format!("-rpath={libdir}")));
+        }
+        flags.compile[Language::Cpp].extend((rtti == "NO").then(|| "-fno-rtti".into()));
         if let Some(problem) = self.check_llvm(version, &flags, fields, world)? {
             return Ok(Err(format!(
                 "`{}` describes LLVM {version}, but {problem}",
@@ -110,6 +110,7 @@ impl Resolver<'_> {
         let number =
             |text: &str| text.split('.').next().and_then(|major| major.parse::<u32>().ok());
         let major = number(version).unwrap_or(0);
+        let can_run = self.choices.toolchain.platform.is_none();
         let mut prober = self.prober_with(flags, fields, world)?;
         let headers =
             prober.expand("#include <llvm/Config/llvm-config.h>\ntepui LLVM_VERSION_STRING");
@@ -125,7 +126,7 @@ impl Resolver<'_> {
         let has_core = flags.link.iter().any(|file| {
             file.ends_with("LLVMCore.a") || file.contains("libLLVM") && !file.ends_with(".a")
         });
-        let libraries = has_core.then(|| prober.failure_of(&code, world)).transpose();
+        let libraries = has_core.then(|| prober.failure_of(&code, can_run, world)).transpose();
         let (headers, libraries) = (headers?, libraries?.flatten());
         let found =
             headers.stdout.rsplit_once("tepui").and_then(|(_, rest)| rest.split('"').nth(1));
@@ -151,8 +152,8 @@ fn version_in(flag: &str) -> Option<u32> {
     rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
-/// Refuses a binary that would link two versions. `toolchain` has the flags of every link.
-pub fn check_unmixed(project: &Project, toolchain: &[String]) -> Result<()> {
+/// Refuses a binary that would link two versions. `tools` are by machine.
+pub fn check_unmixed(project: &Project, tools: &[Tools]) -> Result<()> {
     let versions = |flags: &[String], whose: &str| {
         Vec::from_iter(flags.iter().filter_map(|flag| Some((version_in(flag)?, whose.to_owned()))))
     };
@@ -165,7 +166,7 @@ pub fn check_unmixed(project: &Project, toolchain: &[String]) -> Result<()> {
             Body::Binary(binary) => all.extend(
                 [
                     versions(&binary.private.flags.link, &title),
-                    versions(toolchain, "the toolchain"),
+                    versions(&tools[target.layout.machine as usize].link_flags, "the toolchain"),
                 ]
                 .concat(),
             ),

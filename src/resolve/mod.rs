@@ -5,13 +5,16 @@
 //! no table is left. It reaches the system only through [`World`].
 
 mod batches;
+mod compilers;
 mod config_tools;
 mod edges;
 mod embeds;
 mod expression;
 mod fields;
 mod glob;
+mod install;
 mod llvm;
+mod machines;
 mod options;
 mod packages;
 mod place;
@@ -22,14 +25,15 @@ mod sources;
 mod targets;
 mod tools;
 
+pub use machines::Resolved;
 pub use options::OptionValue;
 
 use crate::base::path::EntryKind;
 use crate::base::{Digest, Error, Map, Result, Roots, Span, limits};
 use crate::graph::Action;
-use crate::model::{Language, PerLanguage, Profile, Project, Source};
+use crate::model::{Language, PerLanguage, Profile, Source};
 use crate::recipe::{Kind, Recipe, Table};
-use crate::toolchain::{Compiler, Environment, Toolchain, Tools};
+use crate::toolchain::{Compiler, Environment, Toolchain};
 use edges::Draft;
 use fields::Fields;
 use minijinja::Value;
@@ -57,7 +61,7 @@ pub struct Reply {
 }
 
 /// A value for an option, or a folder for a source.
-#[derive(serde::Serialize)]
+#[derive(Clone, serde::Serialize)]
 pub struct Given {
     pub name: String,
     pub value: String,
@@ -86,6 +90,7 @@ impl Given {
 }
 
 /// What the user chose.
+#[derive(Clone, Copy)]
 pub struct Choices<'a> {
     pub options: &'a [Given],
     /// Folders that replace pinned sources.
@@ -116,6 +121,7 @@ impl From<Error> for Halt {
 type Step<T> = std::result::Result<T, Halt>;
 
 /// A table that is still to be evaluated: as written, or for one choice of its `each` variables.
+#[derive(Clone)]
 struct Pending<'a> {
     table: &'a Table,
     locals: Option<Locals>,
@@ -137,6 +143,10 @@ pub struct Resolver<'a> {
     drafts: Vec<Draft>,
     questions: indexmap::IndexMap<Digest, Action>,
     replies: Map<Digest, Reply>,
+    /// Set if this resolves for the build machine.
+    demand: Option<machines::Demand<'a>>,
+    /// The tables that the target's side leaves to the build machine's.
+    tools: Vec<(Kind, String)>,
 }
 
 impl<'a> Resolver<'a> {
@@ -155,7 +165,10 @@ impl<'a> Resolver<'a> {
             drafts: Vec::new(),
             questions: Default::default(),
             replies: Map::default(),
+            demand: None,
+            tools: Vec::new(),
         };
+        resolver.define_toolchain();
         let checkouts = resolver.choices.checkouts.iter().map(|given| &given.name);
         resolver.scope.define(Kind::Project, "checkouts", checkouts.collect());
         resolver.evaluate(|kind| kind == Kind::Option, None)?;
@@ -170,37 +183,19 @@ impl<'a> Resolver<'a> {
         self.recipe.tables[0].body.get("name").and_then(|name| name.text().ok()).unwrap_or_default()
     }
 
-    pub fn options(&self) -> &[OptionValue] {
-        &self.options
-    }
-
     pub fn sources(&self) -> &[Source] {
         &self.sources
     }
 
-    /// Evaluates the rest. `folders` says where each source is, by name.
-    pub fn finish(
-        mut self,
-        folders: &[(String, String)],
-        world: &dyn World,
-    ) -> Result<(Project, Tools)> {
+    /// Evaluates all but options and sources. `folders` says where each source is, by name.
+    fn evaluate_rest(&mut self, folders: &[(String, String)], world: &dyn World) -> Result<()> {
         for (name, folder) in folders {
             self.scope.define(Kind::Source, name, Value::from(folder));
         }
         self.evaluate(
             |kind| !matches!(kind, Kind::Project | Kind::Option | Kind::Source),
             Some(world),
-        )?;
-        let project = self.connect()?;
-        for language in edges::languages(&project) {
-            self.identify(language, world)?;
-        }
-        let archiver = self.find_tool(&self.choices.toolchain.archiver, world);
-        let toolchain = self.choices.toolchain;
-        let mut link_flags = toolchain.flags.link.clone();
-        place::Place::at(&toolchain.folder, world).anchor_flags(&mut link_flags);
-        llvm::check_unmixed(&project, &link_flags)?;
-        Ok((project, Tools { compilers: self.compilers, archiver, link_flags }))
+        )
     }
 
     fn evaluate(&mut self, wanted: impl Fn(Kind) -> bool, world: Option<&dyn World>) -> Result<()> {
@@ -217,6 +212,11 @@ impl<'a> Resolver<'a> {
                     Err(Halt::Error(error)) => return Err(error),
                     Err(Halt::Reply) => asking.push(pending),
                     Err(Halt::Name(kind, name, span)) => {
+                        ready.extend(
+                            self.demand
+                                .as_mut()
+                                .and_then(|demand| demand.want((kind, name.clone()))),
+                        );
                         naming.entry((kind, name)).or_default().push((pending, span))
                     }
                     Err(Halt::Compiler(language)) => {
@@ -230,7 +230,9 @@ impl<'a> Resolver<'a> {
                     );
                 }
             }
+            ready.extend(self.wake_what_is_used());
             match (asking.first(), world) {
+                _ if !ready.is_empty() => continue,
                 (None, _) => return self.explain_stuck(naming, world.is_some()),
                 (Some(pending), None) => return Err(too_early(pending.table)),
                 (Some(_), Some(world)) => self.ask_all(world)?,
@@ -268,10 +270,21 @@ impl<'a> Resolver<'a> {
             Some(name) => name,
             None => pending.name.insert(self.declare(table, locals)?),
         };
+        let key = (table.kind, name.clone());
+        if let Some(demand) = self.demand.as_mut().filter(|demand| !demand.wants(&key)) {
+            demand.put_aside(key, pending.clone());
+            return Ok(());
+        }
         let scope = self.scope.clone();
-        let Some(fields) = Fields::new(&scope, table, name, locals)? else {
+        // The target's side has decided that a tool is needed, by its own conditions.
+        let is_needed = self.demand.as_ref().is_some_and(|demand| demand.tools.contains(&key));
+        if !is_needed && !fields::holds(&scope, &table.body, locals)? {
             return Ok(self.leave_out(table, name)?);
-        };
+        }
+        if self.demand.is_none() && self.leave_to_build_machine(table, name, locals, world)? {
+            return Ok(());
+        }
+        let fields = Fields::new(&scope, table, name, locals)?;
         let (value, draft) = match (table.kind, world) {
             (Kind::Option, _) => (self.option(&fields)?, None),
             (Kind::Source, _) => return self.source(&fields),
@@ -297,8 +310,10 @@ impl<'a> Resolver<'a> {
         if table.kind == Kind::Require {
             return Ok(name);
         }
-        let names_a_file =
-            !matches!(table.kind, Kind::Probe | Kind::Package | Kind::Program | Kind::Test);
+        let names_a_file = !matches!(
+            table.kind,
+            Kind::Probe | Kind::Package | Kind::Program | Kind::Test | Kind::Install
+        );
         if name.is_empty()
             || name.contains(char::is_control)
             || names_a_file && (name.contains('/') || name.starts_with('.') || name.len() > 200)
@@ -341,7 +356,12 @@ impl<'a> Resolver<'a> {
     /// The reply to `probe`, if an earlier round got it.
     fn ask(&mut self, mut probe: Action) -> Step<Reply> {
         let command = probe.command().expect("a probe is a command");
-        let question = (command.shared.digest(), &command.own, &command.stdin);
+        let question = (
+            command.shared.digest(),
+            &command.own,
+            &command.stdin,
+            self.choices.toolchain.platform.is_some(),
+        );
         let digest = Digest::of_value(&question);
         if let Some(reply) = self.replies.get(&digest) {
             return Ok(reply.clone());

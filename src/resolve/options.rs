@@ -98,9 +98,9 @@ impl Resolver<'_> {
             fields.span("default"),
             format!("the default of `{}`", fields.name),
         ))?;
-        if let Some(given) =
-            self.choices.options.iter().rfind(|given| canonical(&given.name) == fields.name)
-        {
+        let given =
+            self.choices.options.iter().rfind(|given| canonical(&given.name) == fields.name);
+        if let Some(given) = given {
             words = declared.split(&given.value);
             value = declared.read(&words).map_err(invalid(
                 given.span.as_ref().unwrap_or(fields.span("choices")),

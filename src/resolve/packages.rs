@@ -6,8 +6,8 @@ use super::fields::Fields;
 use super::scope::{self, Record};
 use super::tools::{Need, script_probe};
 use super::{Reply, Resolver, Step, World};
-use crate::base::Map;
-use crate::model::{Body, Flags, Language};
+use crate::base::{Map, path};
+use crate::model::{Body, Flags, Interface, Language};
 use minijinja::Value;
 
 pub struct Package {
@@ -68,7 +68,7 @@ impl Resolver<'_> {
         fields: &Fields,
         world: &dyn World,
     ) -> Step<Vec<Reply>> {
-        let environment = self.choices.environment.for_packages();
+        let environment = self.choices.toolchain.package_environment.clone();
         let ask = |arguments: &&[&str]| {
             let words =
                 program.iter().cloned().chain(arguments.iter().map(|&word| word.into())).collect();
@@ -104,6 +104,7 @@ impl Resolver<'_> {
             Ok(package) => package,
             Err(why) if need == Need::Required => {
                 let advice = match tool {
+_ if self.choices.toolchain.platform.is_some() => "install it for the target, where the toolchain's `pkg_config.libdir` or `programs` lead".into(),
                     Some(tool) => {
                         format!("install it, and put the folder of its `{tool}` on `PATH`")
                     }
@@ -127,9 +128,32 @@ impl Resolver<'_> {
             place.anchor_flags(found);
             own.splice(..0, found.drain(..));
         }
+        // A package for the target vouches for the folder of its headers, even if that is shared.
+        let folder = variables
+            .iter()
+            .find(|(name, _)| name == "includedir")
+            .and_then(|(_, folder)| folder.as_str());
+        if let (Some(folder), Some(_)) = (folder, &self.choices.toolchain.platform) {
+            let shared = self
+                .compiler(Language::C)?
+                .hidden
+                .into_iter()
+                .filter(|own| path::is_within(folder, own));
+            let flags: Vec<_> = shared.flat_map(|own| ["-idirafter".into(), own]).collect();
+            public.flags.compile.0.iter_mut().for_each(|list| list.extend(flags.clone()));
+        }
+        let module = (tool.is_none() && fields.link()? != Link::Static).then_some(name);
         let variables = variables.iter().map(|(name, value)| (name.as_str(), value.clone()));
         let value = scope::record(&title, variables.chain([("version", Value::from(version))]));
-        Ok((value, Some(Draft::new(fields, Body::Interface("package"), public, Vec::new()))))
+        Ok((
+            value,
+            Some(Draft::new(
+                fields,
+                Body::Interface(Interface::Package(module)),
+                public,
+                Vec::new(),
+            )),
+        ))
     }
 
     fn ask_pkg_config(&mut self, name: &str, fields: &Fields, world: &dyn World) -> Step<Found> {

@@ -7,13 +7,13 @@ use super::tools::script_probe;
 use super::{Reply, Resolver, Step, World};
 use crate::base::{Digest, Roots, path, text};
 use crate::graph::{Action, Verb};
-use crate::model::{Body, Flags, Language, Settings};
+use crate::model::{Body, Flags, Interface, Language, Settings};
 use crate::recipe::Kind;
 use crate::toolchain::Compiler;
 use minijinja::Value;
 
-const QUESTIONS: [&str; 8] =
-    ["function", "symbol", "member", "sizeof", "flag", "compiles", "links", "runs"];
+const QUESTIONS: [&str; 9] =
+    ["function", "symbol", "member", "sizeof", "alignment", "flag", "compiles", "links", "runs"];
 
 /// All that goes into a probe's command but its own code.
 pub struct Prober<'a, 'r> {
@@ -43,13 +43,18 @@ impl Resolver<'_> {
             "function" => Value::from(prober.has_function(&subject)?),
             "symbol" => Value::from(prober.has_symbol(&subject)?),
             "member" => Value::from(prober.has_member(&subject)?),
-            "sizeof" => Value::from(prober.size_of(&subject)?),
+            "sizeof" => Value::from(prober.number("", &format!("sizeof({subject})"))?),
+            // As a member, where 32-bit x86 aligns a `double` less than it would like to.
+            "alignment" => Value::from(prober.number(
+                &format!("struct padded {{ char first; __typeof__({subject}) it; }};"),
+                "offsetof(struct padded, it)",
+            )?),
             "flag" => Value::from(prober.accepts(&subject)?),
             "compiles" => {
                 Value::from(prober.run(&subject, &["-c", "-o", "/dev/null"], None)?.success)
             }
-            "links" => Value::from(prober.link(&subject, None)?.success),
-            _ => Value::from(prober.failure_of(&subject, world)?.is_none()),
+            "links" => Value::from(prober.link(&subject, false)?.0.success),
+            _ => Value::from(prober.failure_of(&subject, true, world)?.is_none()),
         };
         if !value.is_true() {
             return Ok((value, None));
@@ -64,7 +69,10 @@ impl Resolver<'_> {
             }
             .push(subject);
         }
-        Ok((value, Some(Draft::new(&fields, Body::Interface("probe"), public, Vec::new()))))
+        Ok((
+            value,
+            Some(Draft::new(&fields, Body::Interface(Interface::Probe), public, Vec::new())),
+        ))
     }
 }
 
@@ -95,9 +103,7 @@ impl<'a, 'r> Prober<'a, 'r> {
         // In the order of a real compile, so that a probe finds the same headers.
         let compile_flags =
             [Compiler::spell(&settings, &settings, language), compiler.flags.clone()].concat();
-        let toolchain = resolver.choices.toolchain;
-        let mut link_flags = toolchain.flags.link.clone();
-        Place::at(&toolchain.folder, world).anchor_flags(&mut link_flags);
+        let mut link_flags = resolver.toolchain_flags(world).link;
         link_flags.extend(settings.iter().flat_map(|settings| settings.flags.link.iter().cloned()));
         Ok(Self {
             resolver,
@@ -154,31 +160,37 @@ impl<'a, 'r> Prober<'a, 'r> {
         Ok(self.run(&format!("{code}\nextern int tepui_probe;"), &["-fsyntax-only"], None)?.success)
     }
 
-    fn link(&mut self, code: &str, output: Option<&str>) -> Step<Reply> {
-        let flags = self.link_flags.clone();
-        let options: Vec<&str> = ["-x", "none", "-o", output.unwrap_or("/dev/null")]
-            .into_iter()
-            .chain(flags.iter().map(String::as_str))
-            .collect();
-        self.run(code, &options, output)
-    }
-
-    /// The messages of a program that does not link, or does not exit with status 0.
-    pub fn failure_of(&mut self, code: &str, world: &dyn World) -> Step<Option<String>> {
+    /// Also gives the program, if there is one. It is thrown away unless it is to be `kept`.
+    fn link(&mut self, code: &str, kept: bool) -> Step<(Reply, String)> {
+        let Self { prefix, compiler, language, compile_flags, link_flags, .. } = &*self;
         let identity = Digest::of_value(&(
             code,
-            &self.prefix,
-            self.language,
-            &self.compile_flags,
-            &self.link_flags,
+            prefix,
+            &compiler.program,
+            language,
+            compile_flags,
+            link_flags,
         ));
-        let program = path::join(Roots::PRIVATE, &format!("probe/{}", identity.short()));
-        let linked = self.link(code, Some(&program))?;
-        if !linked.success {
-            return Ok(Some(linked.stderr));
+        let program = path::join(Roots::PRIVATE, &format!("probe/{}.exe", identity.short()));
+        // GCC for Windows would write `/dev/null.exe`.
+        let output = (kept || compiler.identity.os == "windows").then_some(program.as_str());
+        let flags = link_flags.clone();
+        let options = ["-x", "none", "-o", output.unwrap_or("/dev/null")]
+            .into_iter()
+            .chain(flags.iter().map(String::as_str));
+        Ok((self.run(code, &options.collect::<Vec<_>>(), output)?, program))
+    }
+
+    /// The messages of a program that does not link, or with `run` does not exit with status 0.
+    pub fn failure_of(&mut self, code: &str, run: bool, world: &dyn World) -> Step<Option<String>> {
+        let (linked, program) = self.link(code, run)?;
+        if !linked.success || !run {
+            return Ok((!linked.success).then_some(linked.stderr));
         }
         let environment = self.resolver.choices.environment.for_scripts(&[]);
-        let words = vec![world.roots().real(&program)];
+        let mut words =
+            self.resolver.runner(world).map_err(|error| error.at(self.fields.span("runs")))?;
+        words.push(world.roots().real(&program));
         let probe =
             script_probe(&self.fields.title(), &self.fields.table.span, words, environment, world);
         let ran = self.resolver.ask(probe)?;
@@ -210,7 +222,7 @@ impl<'a, 'r> Prober<'a, 'r> {
             )
         };
         self.compile_flags.extend(["-w", "-fno-builtin"].map(String::from));
-        Ok(self.link(&code, None)?.success)
+        Ok(self.link(&code, false)?.0.success)
     }
 
     fn has_symbol(&mut self, name: &str) -> Step<bool> {
@@ -234,12 +246,12 @@ impl<'a, 'r> Prober<'a, 'r> {
         self.compiles(&format!("void probe({owner} *value) {{ (void)value->{member}; }}"))
     }
 
-    /// Reads the size from the assembly text, so nothing has to run. 0 for an unknown type.
-    fn size_of(&mut self, name: &str) -> Step<u64> {
-        let digit = |power| format!("(char)('0' + sizeof({name}) / {} % 10)", 10u64.pow(power));
+    /// Reads a constant from the assembly text, so nothing has to run. 0 if it does not compile.
+    fn number(&mut self, declarations: &str, constant: &str) -> Step<u64> {
+        let digit = |power| format!("(char)('0' + {constant} / {} % 10)", 10u64.pow(power));
         let digits: Vec<String> = (0..10).rev().map(digit).collect();
         let code = format!(
-            "#include <stddef.h>\nchar probe[] = {{'S','i','z','e','=',{},0}};",
+            "#include <stddef.h>\n{declarations}\nchar probe[] = {{'S','i','z','e','=',{},0}};",
             digits.join(",")
         );
         let reply = self.run(&code, &["-S", "-w", "-g0", "-fno-lto", "-o", "-"], None)?;
@@ -251,13 +263,15 @@ impl<'a, 'r> Prober<'a, 'r> {
         // GCC takes any `-Wno-` flag in silence, but knows which warnings it has.
         let positive = flag.strip_prefix("-Wno-").map(|warning| format!("-W{warning}"));
         let code = "int main(void) { return 0; }";
-        let options = match flag {
-            _ if is_for_linker(flag) => vec!["-Wl,--fatal-warnings", "-o", "/dev/null", flag],
-            _ if flag.starts_with("-Wa,") => vec!["-c", "-o", "/dev/null", flag],
-            _ => vec!["-fsyntax-only", flag],
+        self.compile_flags.extend([flag.to_owned()].into_iter().chain(positive));
+        let reply = match flag {
+            _ if is_for_linker(flag) => {
+                self.link_flags.push("-Wl,--fatal-warnings".into());
+                self.link(code, false)?.0
+            }
+            _ if flag.starts_with("-Wa,") => self.run(code, &["-c", "-o", "/dev/null"], None)?,
+            _ => self.run(code, &["-fsyntax-only"], None)?,
         };
-        let reply =
-            self.run(code, &[&options[..], positive.as_deref().as_slice()].concat(), None)?;
         // A flag that is unknown, unused or meant for another language only draws a warning.
         let complaints = [
             "unknown warning option",

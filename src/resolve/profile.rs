@@ -7,23 +7,31 @@ use crate::model::{Profile, Settings};
 use crate::recipe::Kind;
 use minijinja::Value;
 
-/// Name, optimization, debug information, `NDEBUG`.
-const BUILTIN: [(&str, &str, bool, bool); 4] = [
-    ("debug", "0", true, false),
-    ("debugoptimized", "2", true, false),
-    ("release", "3", false, true),
-    ("minsize", "s", false, true),
+/// Name, optimization, debug information, `NDEBUG`, and sanitizer.
+const BUILTIN: [(&str, &str, bool, bool, Option<&str>); 7] = [
+    ("debug", "0", true, false, None),
+    ("debugoptimized", "2", true, false, None),
+    ("release", "3", false, true, None),
+    ("minsize", "s", false, true, None),
+    ("asan", "1", true, false, Some("address")),
+    ("ubsan", "1", true, false, Some("undefined")),
+    ("tsan", "1", true, false, Some("thread")),
 ];
 
 fn builtin(name: &str) -> Option<Profile> {
-    let &(name, optimization, debug, ndebug) = BUILTIN.iter().find(|profile| profile.0 == name)?;
-    Some(Profile {
-        name: name.into(),
-        optimization: optimization.into(),
-        debug,
-        ndebug,
-        settings: Settings::default(),
-    })
+    let &(name, optimization, debug, ndebug, sanitizer) =
+        BUILTIN.iter().find(|profile| profile.0 == name)?;
+    let mut settings = Settings::default();
+    if let Some(sanitizer) = sanitizer {
+        // A finding has to fail its test.
+        let flags = [
+            &format!("-fsanitize={sanitizer}"),
+            "-fno-sanitize-recover=all",
+            "-fno-omit-frame-pointer",
+        ];
+        settings.flags.compile.0.fill(flags.map(String::from).into());
+    }
+    Some(Profile { name: name.into(), optimization: optimization.into(), debug, ndebug, settings })
 }
 
 impl Resolver<'_> {

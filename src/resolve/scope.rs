@@ -17,9 +17,9 @@ use std::sync::{Arc, LazyLock};
 pub type Locals = Vec<(Arc<str>, Value)>;
 
 /// Values that describe the build as a whole. They are filed under [`Kind::Project`].
-const GLOBALS: [&str; 5] = ["project", "checkouts", "profile", "compiler", "target"];
+const GLOBALS: [&str; 6] = ["project", "checkouts", "toolchain", "profile", "compiler", "target"];
 /// Tables that expressions cannot name.
-const HIDDEN: [Kind; 4] = [Kind::Project, Kind::Profile, Kind::Require, Kind::Test];
+const HIDDEN: [Kind; 5] = [Kind::Install, Kind::Project, Kind::Profile, Kind::Require, Kind::Test];
 
 static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut engine = Environment::new();
@@ -105,6 +105,19 @@ impl Object for OpenRecord {
 
     fn is_true(self: &Arc<Self>) -> bool {
         self.0.found
+    }
+}
+
+/// A value as it is written, with no expression in it evaluated.
+pub fn literal(node: &Node) -> Value {
+    match &node.data {
+        Data::Text(text) => Value::from(text),
+        Data::Integer(number) => Value::from(*number),
+        Data::Bool(value) => Value::from(*value),
+        Data::List(items) => items.iter().map(literal).collect(),
+        Data::Table(entries) => Value::from_pairs(
+            entries.iter().map(|entry| (entry.key.as_str(), literal(&entry.value))),
+        ),
     }
 }
 
@@ -306,8 +319,7 @@ impl Scope {
     pub fn value(&self, node: &Node, locals: &Locals) -> Step<Value> {
         Ok(match &node.data {
             Data::Text(text) => self.interpolate(text, &node.span, locals)?,
-            Data::Integer(number) => Value::from(*number),
-            Data::Bool(value) => Value::from(*value),
+            Data::Integer(_) | Data::Bool(_) => literal(node),
             Data::List(items) => {
                 items.iter().map(|item| self.value(item, locals)).collect::<Step<_>>()?
             }

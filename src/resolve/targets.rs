@@ -7,8 +7,8 @@ use super::place::Place;
 use super::{Resolver, Step, World, batches, embeds, glob, scope};
 use crate::base::{Roots, Set, path, text};
 use crate::model::{
-    Binary, Body, Config, ConfigValue, Generate, Invocation, Language, Linkage, Precompile, Reach,
-    Test, generated_folder,
+    Binary, Body, Config, ConfigValue, Generate, Interface, Invocation, Language, LibraryVersion,
+    Linkage, Precompile, Protocol, Reach, Test,
 };
 use crate::recipe::Kind;
 use minijinja::Value;
@@ -25,7 +25,8 @@ impl Resolver<'_> {
     pub(super) fn target(&mut self, fields: &Fields, world: &dyn World) -> Step<(Value, Draft)> {
         let roots = world.roots();
         let place = fields.place(world)?;
-        let folder = roots.real(&generated_folder(fields.name));
+        let folder =
+            roots.real(&self.layout_of(fields.table.kind, fields.name).generated(fields.name));
         let is_generator = fields.table.kind == Kind::Generate;
         let fields = if is_generator { &fields.with_variable("out", &folder) } else { fields };
         let dir = place.portable("");
@@ -42,11 +43,14 @@ impl Resolver<'_> {
             Kind::Generate => Body::Generate(self.generate(fields, &place, &mut links, world)?),
             Kind::Embed => Body::Embed(embeds::embed(fields, &place, world)?),
             Kind::Config => Body::Config(config(fields, &place, world)?),
+            Kind::Install => Body::Install(self.install(fields, &place, &mut links, world)?),
             Kind::Test => Body::Test(self.test(fields, &place, world)?),
             _ => self.binary(fields, &place, world)?,
         };
         let value = match &body {
-            Body::Binary(binary) => Value::from(roots.real(&binary.linkage.file(fields.name))),
+            Body::Binary(binary) => {
+                Value::from(roots.real(&self.layout().binary(binary.linkage, fields.name)))
+            }
             Body::Interface(_) => scope::record(&fields.title(), []),
             _ => Value::from(folder),
         };
@@ -58,31 +62,20 @@ impl Resolver<'_> {
                 .into_iter()
                 .map(|(kind, name)| Link::Mentioned(kind, name)),
         );
-        Ok((value, Draft::new(fields, body, public, links)))
+        let mut draft = Draft::new(fields, body, public, links);
+        self.run_tool_of_build_machine(&mut draft, world);
+        Ok((value, draft))
     }
 
     fn binary(&self, fields: &Fields, place: &Place, world: &dyn World) -> Step<Body> {
-        use Linkage::*;
-        let kinds = [
-            ("static", Some(Static)),
-            ("shared", Some(Shared)),
-            ("both", Some(Both)),
-            ("headers", None),
-        ];
-        let linkage = if fields.table.kind == Kind::Executable {
-            Some(Executable)
-        } else {
-            fields.choice("kind", &kinds)?
-        };
-        // With a native toolchain the two are one machine.
-        fields.choice("machine", &[("target", ()), ("build", ())])?;
+        let linkage = linkage(fields)?;
         let (sources, excluded) = sources(fields, place, world)?;
         let Some(linkage) = linkage else {
             let private = ["include", "system_include", "defines", "flags", "private", "batch"]
                 .into_iter()
                 .find(|key| fields.has(key));
             return match private.or((!sources.is_empty()).then_some("sources")) {
-                None => Ok(Body::Interface("library")),
+                None => Ok(Body::Interface(Interface::Headers)),
                 Some(key) => Err(fields
                     .span(key)
                     .error(format!(
@@ -92,8 +85,7 @@ impl Resolver<'_> {
                     .into()),
             };
         };
-        let project = Fields::new(fields.scope, &self.recipe.tables[0], "", &Vec::new())?
-            .expect("it has no `when`");
+        let project = Fields::of_project(fields.scope, self.recipe);
         let precompile = if fields.has("precompile") { fields } else { &project }
             .choice("precompile", &PRECOMPILE)?;
         let visibility = fields.choice(
@@ -101,7 +93,8 @@ impl Resolver<'_> {
             &[("default", None), ("hidden", Some("hidden")), ("protected", Some("protected"))],
         )?;
         let (folder, private) = (place.portable(""), fields.settings("", place)?);
-        Ok(Body::Binary(Binary {
+        Ok(Body::Binary(Box::new(Binary {
+            version: library_version(fields)?,
             batch: batches::batch(fields, &sources, place, world)?,
             linkage,
             folder,
@@ -110,7 +103,7 @@ impl Resolver<'_> {
             private,
             visibility: visibility.map(String::from),
             precompile,
-        }))
+        })))
     }
 
     fn generate(
@@ -163,8 +156,16 @@ impl Resolver<'_> {
             });
         }
         command.extend(fields.words("args")?);
+        let invocation = self.invocation(fields, command, TEST_SECONDS, place, world)?;
+        let protocols = [
+            ("exitcode", Protocol::ExitCode),
+            ("gtest", Protocol::GoogleTest),
+            ("tap", Protocol::Tap),
+        ];
         Ok(Test {
-            invocation: self.invocation(fields, command, TEST_SECONDS, place, world)?,
+            on_target: world.roots().portable(&invocation.command[0]).starts_with("bin/"),
+            protocol: fields.choice("protocol", &protocols)?,
+            invocation,
             suites: fields.list("suites")?,
             should_fail: fields.switch("should_fail")?.unwrap_or(false),
         })
@@ -213,15 +214,61 @@ impl Resolver<'_> {
     }
 }
 
-/// The files to compile, and the generated ones to leave out.
-fn sources(fields: &Fields, place: &Place, world: &dyn World) -> Step<(Vec<String>, Vec<String>)> {
-    let mut skipped = Set::default();
+/// `None` for a library of headers.
+pub fn linkage(fields: &Fields) -> Step<Option<Linkage>> {
+    use Linkage::*;
+    match fields.table.kind {
+        Kind::Executable => Ok(Some(Executable)),
+        _ => fields.choice(
+            "kind",
+            &[
+                ("static", Some(Static)),
+                ("shared", Some(Shared)),
+                ("both", Some(Both)),
+                ("headers", None),
+            ],
+        ),
+    }
+}
+
+fn library_version(fields: &Fields) -> Step<Option<LibraryVersion>> {
+    let number = |key: &str| match fields.text(key)? {
+        Some(text)
+            if !text.split('.').all(|part| {
+                !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric())
+            }) =>
+        {
+            Step::Err(
+                fields
+                    .span(key)
+                    .error(format!("`{text}` is no version"))
+                    .hint("write it as in `1.2.3`")
+                    .into(),
+            )
+        }
+        text => Ok(text),
+    };
+    let (full, interface) = (number("version")?, number("soversion")?);
+    let interface = interface.or_else(|| Some(full.as_ref()?.split('.').next()?.to_owned()));
+    Ok(interface
+        .map(|interface| LibraryVersion { full: full.unwrap_or(interface.clone()), interface }))
+}
+
+/// The files that `exclude` names.
+pub fn excluded(fields: &Fields, place: &Place, world: &dyn World) -> Step<Set<String>> {
+    let mut files = Set::default();
     for mut word in fields.words("exclude")? {
         if world.is_folder(&place.portable(&word.text)) {
             word.text = path::join(&word.text, "**");
         }
-        skipped.extend(glob::expand(&word, place, world)?);
+        files.extend(glob::expand(&word, place, world)?);
     }
+    Ok(files)
+}
+
+/// The files to compile, and the generated ones to leave out.
+fn sources(fields: &Fields, place: &Place, world: &dyn World) -> Step<(Vec<String>, Vec<String>)> {
+    let mut skipped = excluded(fields, place, world)?;
     let excluded = skipped.iter().filter(|file| Roots::is_built(file)).cloned().collect();
     let mut sources = Vec::new();
     for word in fields.words("sources")? {

@@ -1,12 +1,12 @@
-//! Finds programs: compilers, and those that a recipe names.
+//! Finds programs: a toolchain's, and those that a recipe names.
 
 use super::fields::Fields;
 use super::place::Place;
 use super::{Halt, Resolver, Step, World, scope};
-use crate::base::{Error, Result, Roots, Span, path, text};
+use crate::base::{Result, Roots, Span, path, text};
 use crate::graph::{Action, Command, Style, Verb, Words};
-use crate::model::Language;
-use crate::toolchain::{self, Compiler, Identity, Tool};
+
+use crate::toolchain::{self, Tool};
 use minijinja::Value;
 
 /// Whether the build goes on without a program or package.
@@ -82,6 +82,16 @@ impl Resolver<'_> {
         Some(std::iter::once(program).chain(tool.words[1..].iter().cloned()).collect())
     }
 
+    /// `role` is what the tool is for.
+    pub(super) fn need_tool(
+        &self,
+        tool: &Tool,
+        role: &str,
+        world: &dyn World,
+    ) -> Result<Vec<String>> {
+        self.find_tool(tool, world).ok_or_else(|| tool.not_found(role))
+    }
+
     /// The program that a command's first word means.
     pub(super) fn find_command(
         &self,
@@ -107,66 +117,18 @@ impl Resolver<'_> {
         })
     }
 
-    pub(super) fn compiler(&self, language: Language) -> Step<Compiler> {
-        self.compilers[language].clone().ok_or(Halt::Compiler(language))
-    }
-
-    pub(super) fn identify(&mut self, language: Language, world: &dyn World) -> Result<()> {
-        if self.compilers[language].is_some() {
-            return Ok(());
-        }
-        let toolchain = self.choices.toolchain;
-        let (tool, role) =
-            (&toolchain.compilers[language], format!("{} compiler", language.title()));
-        let program = self
-            .find_tool(tool, world)
-            .ok_or_else(|| tool.not_found(&role, toolchain::compiler_variable(language)))?;
-        let mut flags = toolchain.flags.compile[language].clone();
-        Place::at(&toolchain.folder, world).anchor_flags(&mut flags);
-        let environment = self.choices.environment.for_compilers();
-        let style = Style::Tool { program_words: program.len(), unkeyed: Words::from_iter([]) };
-        let command = Command::new(
-            [&program[..], &flags].concat().into_iter().collect(),
-            environment.clone(),
-            style,
-        );
-        let question = command.with(&Identity::question(language));
-        let probe =
-            Action::new(Verb::Probe, &format!("the {role}"), &self.recipe.tables[0].span, question);
-        let reply = world.ask(vec![probe])?.remove(0);
-        let Some(identity) = Identity::from_macros(&reply.stdout).filter(|_| reply.success) else {
-            let message = format!(
-                "the {role} does not work: {}\n{}",
-                text::shell(command.words()),
-                reply.stderr
-            );
-            return Err(Error::invalid(message.trim_end())
-                .hint("tepui needs GCC or Clang, and flags that it accepts"));
-        };
-        if language == Language::C {
-            let compiler = [
-                ("id", Value::from(identity.family())),
-                ("version", Value::from(&identity.version)),
-            ];
-            self.scope.define_global("compiler", compiler);
-            let target = [
-                ("arch", Value::from(identity.arch)),
-                ("os", Value::from(identity.os)),
-                ("pointer_size", Value::from(identity.pointer_size)),
-                ("endian", Value::from(if identity.big_endian { "big" } else { "little" })),
-            ];
-            self.scope.define_global("target", target);
-        }
-        self.compilers[language] =
-            Some(Compiler::new(program, identity, flags, environment, world.roots()));
-        Ok(())
-    }
-
     pub(super) fn program(&mut self, fields: &Fields, world: &dyn World) -> Step<Value> {
         let (need, modules) = (fields.need()?, fields.list("modules")?);
         let names =
             if fields.has("names") { fields.list("names")? } else { vec![fields.name.to_owned()] };
         let folder = fields.place(world)?.real;
+        let toolchain = self.choices.toolchain;
+        let chosen = names
+            .iter()
+            .map(String::as_str)
+            .chain([fields.name])
+            .find_map(|name| toolchain.programs.get(name));
+        let names = chosen.map_or(names, |tool| tool.words[..1].to_vec());
         let mut lacking_modules = Vec::new();
         for name in names.iter().filter(|_| need != Need::Unwanted) {
             for candidate in self.candidates(name, &folder, world) {

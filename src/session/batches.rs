@@ -1,10 +1,11 @@
 //! `tepui batch`: runs the compiler for a survey of one target's sources.
 
 use super::load::Loaded;
-use super::{Request, Session};
+use super::{Session, build};
 use crate::base::{Error, Result, path};
 use crate::batch::{self, Conflict, Question, Survey};
 use crate::graph::{Action, Verb};
+use crate::lower::Manner;
 use crate::model::{Batch, Binary, Body, Language, Target};
 use serde::Serialize;
 
@@ -24,9 +25,8 @@ pub struct BatchAdvice {
 impl Session<'_> {
     /// Finds the sources of a library or an executable that cannot share a unit.
     pub fn advise_batches(&self, name: &str, size: Option<usize>) -> Result<BatchAdvice> {
-        let request = Request { plain: true, dry_run: false, ..self.request.clone() };
-        Session::new(request, self.listener)?.load(false, |mut loaded| {
-            let binaries = loaded.project.all().filter_map(|(id, target)| match &target.body {
+        self.load_one(Manner { plain: true, ..Manner::default() }, false, |loaded| {
+            let binaries = loaded.project.named().filter_map(|(id, target)| match &target.body {
                 Body::Binary(binary) => Some((id, target, binary)),
                 _ => None,
             });
@@ -50,7 +50,7 @@ impl Session<'_> {
                 .collect();
             let headers: Vec<_> =
                 compiles.iter().flat_map(|action| action.after.iter().copied()).collect();
-            loaded.execute(&graph.closure(&headers))?;
+            build::execute(std::slice::from_ref(loaded), &[graph.closure(&headers)], false)?;
             if loaded.executor.summary().failed > 0 {
                 return Err(Error::failed(format!(
                     "the generated files of `{name}` could not be built"
@@ -59,7 +59,7 @@ impl Session<'_> {
             let declared = Some(binary.batch.size).filter(|&size| size > 1);
             let declared =
                 Batch { size: size.or(declared).unwrap_or(DEFAULT_SIZE), ..binary.batch.clone() };
-            survey(&loaded, target, binary, &declared, &compiles)
+            survey(loaded, target, binary, &declared, &compiles)
         })
     }
 }
@@ -71,9 +71,11 @@ fn survey(
     declared: &Batch,
     compiles: &[&Action],
 ) -> Result<BatchAdvice> {
-    let (executor, roots, tools) = (loaded.executor, &loaded.disk.roots, loaded.tools);
+    let (executor, roots, tools) =
+        (loaded.executor, &loaded.site.disk.roots, &loaded.tools[target.layout.machine as usize]);
     let compiler = |&Question { files, undefine, options }: &Question| {
-        let compile = compiles.iter().find(|action| *action.subject == *files[0]);
+        let compile =
+            compiles.iter().find(|action| action.inputs.iter().any(|input| **input == *files[0]));
         let shared =
             compile.and_then(|action| action.command()).expect("each source has a compile");
         let compiler =

@@ -2,13 +2,13 @@
 
 use super::folder::{COMPILE_COMMANDS, SEAL};
 use super::load::Loaded;
-use super::{Goal, Session};
-use crate::base::{Digest, Result, Roots, Set, path};
+use super::{Goal, Session, Variant, provenance};
+use crate::base::{Digest, Error, Result, Roots, Set, path};
 use crate::events::Summary;
-use crate::exec;
+use crate::exec::{self, Part};
 use crate::facts::{Answer, Ask, Seal};
 use crate::graph::ActionId;
-use crate::lower::write_compile_commands;
+use crate::lower::{Manner, Testing, write_compile_commands};
 use crate::sys::fs::{self, Draft};
 use crate::sys::{Stamp, host};
 use std::io::{BufWriter, Write};
@@ -19,34 +19,46 @@ impl Session<'_> {
     /// summary; an error means that the build could not start or was interrupted.
     pub fn build(&self, goal: &Goal) -> Result<Summary> {
         let started = Instant::now();
-        let request = self.digest(goal)?;
-        let seal = fs::read(&path::join(&self.build_folder()?, SEAL)).ok();
-        let summary = match seal.and_then(|bytes| Seal::holds(&bytes, request)) {
-            Some(fresh) => Summary { fresh, ..Summary::default() },
-            None => {
-                self.load(self.request.dry_run, |loaded| self.bring_up_to_date(loaded, goal))?
+        let (mut sealed, mut open) = (0, Vec::new());
+        for variant in &self.settings.variants {
+            let seal = fs::read(&path::join(&self.build_folder(variant)?, SEAL)).ok();
+            let request = self.digest(variant, goal)?;
+            match seal
+                .filter(|_| self.request.provenance.is_none())
+                .and_then(|bytes| Seal::holds(&bytes, request))
+            {
+                Some(fresh) => sealed += fresh,
+                None => open.push(variant),
             }
+        }
+        let summary = if open.is_empty() {
+            Summary::default()
+        } else {
+            self.bring_up_to_date(&open, goal, |_, _| Ok(()))?.0
         };
-        Ok(Summary {
-            millis: started.elapsed().as_millis() as u64,
-            peak_memory: host::peak_memory(),
-            ..summary
-        })
+        Ok(timed(Summary { fresh: summary.fresh + sealed, ..summary }, started))
+    }
+
+    /// Builds an executable. Unless that fails, also gives the command that runs it.
+    pub fn build_to_run(&self, name: &str) -> Result<(Summary, Option<Vec<String>>)> {
+        let command = |loaded: &Loaded, _: &[ActionId]| loaded.selector().command_of(name);
+        let (summary, mut commands) = self.bring_up_to_date(
+            &[self.settings.only_variant()?],
+            &Goal::Program(name.into()),
+            command,
+        )?;
+        Ok((summary, commands.pop()))
     }
 
     /// Covers all that decides a build, other than the content of files.
-    fn digest(&self, goal: &Goal) -> Result<Digest> {
+    fn digest(&self, variant: &Variant, goal: &Goal) -> Result<Digest> {
         let settings = &self.settings;
-        let places = (
-            settings.find_recipe()?,
-            fs::canonical(&self.build_folder()?).ok(),
-            &settings.sources,
-            settings.store.root(),
-        );
+        let folder = fs::canonical(&self.build_folder(variant)?).ok();
+        let places = (settings.find_recipe()?, folder, &settings.sources, settings.store.root());
         let choices = (
             &settings.options,
-            &settings.profile,
-            &settings.toolchain,
+            variant,
+            &settings.build_toolchain,
             self.request.plain,
             &self.environment,
         );
@@ -55,52 +67,120 @@ impl Session<'_> {
         Ok(Digest::of_value(&(places, choices, relative, Stamp::of_file(host::OWN_PROGRAM))))
     }
 
-    fn bring_up_to_date(&self, mut loaded: Loaded, goal: &Goal) -> Result<Summary> {
-        let graph = &loaded.lowered.graph;
-        let wanted = graph.closure(&loaded.selector.select(goal)?);
-        if self.request.dry_run {
-            loaded.executor.execute(graph, &wanted)?;
-            return Ok(loaded.executor.summary());
+    /// If all goes well, `then` gets each variant and its actions while its folder is still locked.
+    pub(super) fn bring_up_to_date<T>(
+        &self,
+        variants: &[&Variant],
+        goal: &Goal,
+        mut then: impl FnMut(&Loaded, &[ActionId]) -> Result<T>,
+    ) -> Result<(Summary, Vec<T>)> {
+        let (started, dry_run) = (Instant::now(), self.request.dry_run);
+        let testing = if let Goal::Test(_, testing) = goal {
+            Some(self.with_wrapper_found(testing)?)
+        } else {
+            None
+        };
+        let installing = if let Goal::Install(installing) = goal { Some(installing) } else { None };
+        let manner = Manner { testing: testing.as_ref(), installing, ..Manner::default() };
+        let (summary, results) = self.load(variants, manner, dry_run, |all| {
+            let select = |loaded: &Loaded| {
+                Ok(loaded.lowered.graph.closure(&loaded.selector().select(goal)?))
+            };
+            let wanted = all.iter().map(select).collect::<Result<Vec<_>>>()?;
+            all.iter().filter(|_| !dry_run).try_for_each(Loaded::prepare)?;
+            execute(all, &wanted, dry_run)?;
+            let summary: Summary = all.iter().map(|loaded| loaded.executor.summary()).sum();
+            if summary.failed > 0 || dry_run {
+                return Ok((summary, Vec::new()));
+            }
+            for loaded in all.iter().filter(|loaded| loaded.executor.is_settled()) {
+                let Summary { ran, cached, fresh, .. } = loaded.executor.summary();
+                *loaded.site.sealed.lock() =
+                    Some((self.digest(loaded.site.variant, goal)?, ran + cached + fresh));
+            }
+            let built = || all.iter().zip(&wanted);
+            if let Some(file) = &self.request.provenance {
+                let lines = built().map(|(loaded, wanted)| {
+                    Ok(provenance::statement(loaded, wanted, goal, self.request.plain)?.to_line())
+                });
+                fs::write_output(file, lines.collect::<Result<String>>()?.as_bytes())?;
+            }
+            Ok((
+                summary,
+                built().map(|(loaded, wanted)| then(loaded, wanted)).collect::<Result<_>>()?,
+            ))
+        })?;
+        Ok((timed(summary, started), results))
+    }
+
+    fn with_wrapper_found(&self, testing: &Testing) -> Result<Testing> {
+        let mut testing = testing.clone();
+        if let Some(name) = testing.wrapper.first_mut() {
+            let folders = if name.contains('/') {
+                vec![self.settings.here.clone()]
+            } else {
+                self.environment.search_path()
+            };
+            let found = folders
+                .iter()
+                .map(|folder| path::join(folder, name))
+                .find(|file| Stamp::of_file(file).is_executable());
+            *name = found.ok_or_else(|| {
+                Error::invalid(format!("cannot find the wrapper `{name}`"))
+                    .hint("install it, or give its path")
+            })?;
         }
-        loaded.prepare()?;
-        loaded.execute(&wanted)?;
-        let summary = loaded.executor.summary();
-        if summary.failed == 0 && loaded.executor.is_settled() {
-            *loaded.seal = Some((self.digest(goal)?, summary.ran + summary.cached + summary.fresh));
-        }
-        Ok(summary)
+        Ok(testing)
     }
 }
 
+pub fn timed(summary: Summary, started: Instant) -> Summary {
+    Summary {
+        millis: started.elapsed().as_millis() as u64,
+        peak_memory: host::peak_memory(),
+        ..summary
+    }
+}
+
+/// `wanted` has the actions of each variant, with all that they wait for.
+pub fn execute(all: &[Loaded], wanted: &[Vec<ActionId>], dry_run: bool) -> Result<()> {
+    let changing = || all.iter().zip(wanted).filter(|_| !dry_run);
+    for (loaded, wanted) in changing() {
+        fs::remove_file(&loaded.site.disk.roots.real(SEAL))?;
+        loaded.claim_outputs(wanted)?;
+    }
+    let parts = all.iter().zip(wanted).map(|(loaded, actions)| Part {
+        executor: loaded.executor,
+        graph: &loaded.lowered.graph,
+        actions,
+    });
+    let executed = exec::execute(&parts.collect::<Vec<_>>());
+    for (Loaded { site, lowered, .. }, wanted) in changing() {
+        let records: Vec<_> =
+            wanted.iter().filter_map(|&id| site.state.get(&lowered.graph[id].name)).collect();
+        let outputs = records.iter().flat_map(|record| &record.outcome.outputs);
+        site.folder.lock().adopt(outputs.map(|output| output.path.as_str()))?;
+    }
+    executed
+}
+
 impl Loaded<'_> {
-    fn prepare(&mut self) -> Result<()> {
+    fn prepare(&self) -> Result<()> {
         self.remove_ghosts()?;
         self.claim_outputs(&[])?;
         self.update_compile_commands()
     }
 
-    pub(super) fn execute(&mut self, wanted: &[ActionId]) -> Result<()> {
-        let graph = &self.lowered.graph;
-        fs::remove_file(&self.folder.file(SEAL))?;
-        self.claim_outputs(wanted)?;
-        let executed = self.executor.execute(graph, wanted);
-        let records: Vec<_> =
-            wanted.iter().filter_map(|&id| self.state.get(&graph[id].name)).collect();
-        let outputs = records.iter().flat_map(|record| &record.outcome.outputs);
-        self.folder.adopt(outputs.map(|output| output.path.as_str()))?;
-        executed
-    }
-
     /// Forgets the actions that the recipe no longer has, and removes what they made.
-    fn remove_ghosts(&mut self) -> Result<()> {
-        let graph = &self.lowered.graph;
+    fn remove_ghosts(&self) -> Result<()> {
+        let (graph, mut folder) = (&self.lowered.graph, self.site.folder.lock());
         let actions: Set<&str> = graph.actions.iter().map(|action| &*action.name).collect();
         let families: Set<String> = graph.families.iter().map(exec::family_id).collect();
         let (mut side_outputs, mut private) = (Set::default(), Vec::new());
         let mut recorded = Vec::new();
-        self.state.retain(|name, record| {
+        self.site.state.retain(|name, record| {
             let outputs = record.outcome.outputs.iter().map(|output| &output.path);
-            recorded.extend(outputs.clone().filter(|_| self.folder.is_adopting()).cloned());
+            recorded.extend(outputs.clone().filter(|_| folder.is_adopting()).cloned());
             let is_current = actions.contains(name)
                 || self.probes.contains(name)
                 || exec::family_of_header(name).is_some_and(|id| families.contains(id));
@@ -112,8 +192,8 @@ impl Loaded<'_> {
             }
             is_current
         });
-        self.folder.adopt(recorded.iter().map(String::as_str))?;
-        let headers = fs::list(&self.folder.file(Roots::PRECOMPILED))
+        folder.adopt(recorded.iter().map(String::as_str))?;
+        let headers = fs::list(&folder.file(Roots::PRECOMPILED))
             .unwrap_or_default()
             .into_iter()
             .map(|(id, _)| id);
@@ -122,40 +202,40 @@ impl Loaded<'_> {
                 .filter(|id| !families.contains(id))
                 .map(|id| path::join(Roots::PRECOMPILED, &id)),
         );
-        private.iter().try_for_each(|file| fs::remove_tree(&self.folder.file(file)))?;
-        self.folder
-            .remove_unless(|file| graph.producer(file).is_some() || side_outputs.contains(file))
+        private.iter().try_for_each(|file| fs::remove_tree(&folder.file(file)))?;
+        folder.remove_unless(|file| graph.producer(file).is_some() || side_outputs.contains(file))
     }
 
-    fn claim_outputs(&mut self, wanted: &[ActionId]) -> Result<()> {
-        let graph = &self.lowered.graph;
-        if self.folder.is_adopting() {
-            return self.folder.claim(graph.outputs().chain([COMPILE_COMMANDS]));
+    fn claim_outputs(&self, wanted: &[ActionId]) -> Result<()> {
+        let (graph, mut folder) = (&self.lowered.graph, self.site.folder.lock());
+        if folder.is_adopting() {
+            return folder.claim(graph.outputs().chain([COMPILE_COMMANDS]));
         }
         let actions = wanted.iter().map(|&id| &graph[id]);
         let files = actions.flat_map(|action| {
             action.outputs.iter().map(|output| &**output).chain(action.folder.as_deref())
         });
-        self.folder.claim(files.chain([COMPILE_COMMANDS]))
+        folder.claim(files.chain([COMPILE_COMMANDS]))
     }
 
     /// Leaves the file alone if it is right, since editors reload it when it changes.
     fn update_compile_commands(&self) -> Result<()> {
-        let file = self.folder.file(COMPILE_COMMANDS);
+        let folder = self.site.folder.lock();
+        let file = folder.file(COMPILE_COMMANDS);
         let write_to = |out: &mut dyn Write| {
             let mut out = BufWriter::with_capacity(64 << 10, out);
-            write_compile_commands(&self.lowered.graph, &self.disk.roots, &mut out)
+            write_compile_commands(&self.lowered.graph, &self.site.disk.roots, &mut out)
                 .and_then(|()| out.flush())
                 .map_err(fs::cannot("write", &file))
         };
         let mut hasher = blake3::Hasher::new();
         write_to(&mut hasher)?;
         let wanted = Answer::File { digest: hasher.finalize().into(), executable: false };
-        if self.disk.ask(Ask::Content, COMPILE_COMMANDS) != wanted {
-            let mut draft = Draft::new(&file, &self.folder.file(Roots::SCRATCH), false)?;
+        if self.site.disk.ask(Ask::Content, COMPILE_COMMANDS) != wanted {
+            let mut draft = Draft::new(&file, &folder.file(Roots::SCRATCH), false)?;
             write_to(draft.file())?;
             draft.commit()?;
-            self.disk.publish(COMPILE_COMMANDS, wanted);
+            self.site.disk.publish(COMPILE_COMMANDS, wanted);
         }
         Ok(())
     }

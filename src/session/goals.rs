@@ -1,9 +1,9 @@
 //! From the names that a user gives to the actions that are wanted.
 
-use crate::base::{Error, Result, Roots, path};
+use crate::base::{Digest, Error, Result, Roots, path, text};
 use crate::graph::{ActionId, Verb};
-use crate::lower::Lowered;
-use crate::model::{Body, Project, Target, TargetId, Test};
+use crate::lower::{Installing, Lowered, Testing};
+use crate::model::{Body, Linkage, Machine, Project, Target, TargetId, Test};
 use crate::sys::fs;
 use serde::Serialize;
 
@@ -13,14 +13,25 @@ pub enum Goal {
     Build(Vec<String>),
     /// The executable of this name.
     Program(String),
-    /// Runs the tests that match one of `names` and are in one of `suites`. Empty means any.
-    Test { names: Vec<String>, suites: Vec<String> },
+    Test(TestChoice, Testing),
+    /// All that an installation needs. [`Session::install`](super::Session::install) also copies it.
+    Install(Installing),
+}
+
+/// The tests that match one of `names` and are in one of `suites`. Empty means any.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct TestChoice {
+    pub names: Vec<String>,
+    pub suites: Vec<String>,
+    /// Of those, part I of N, counted from 1. A test's part depends on its name alone.
+    pub shard: Option<(u64, u64)>,
 }
 
 pub struct Selector<'a> {
     pub project: &'a Project,
     pub lowered: &'a Lowered,
     pub roots: &'a Roots,
+    pub runner: &'a Result<Vec<String>>,
     /// Where relative paths may start.
     pub folders: [&'a str; 2],
 }
@@ -30,7 +41,7 @@ fn as_test(target: &Target) -> Option<&Test> {
 }
 
 pub fn is_buildable(target: &Target) -> bool {
-    !matches!(target.kind(), "test" | "probe" | "package")
+    !matches!(target.kind(), "test" | "install" | "probe" | "package")
 }
 
 impl Selector<'_> {
@@ -42,22 +53,44 @@ impl Selector<'_> {
             Goal::Build(names) => {
                 Ok(names.iter().map(|name| self.named(name)).collect::<Result<Vec<_>>>()?.concat())
             }
-            Goal::Program(name) => {
-                let programs =
-                    self.project.all().filter(|(_, target)| target.kind() == "executable");
-                let unknown = || {
-                    let error = Error::invalid(format!("unknown executable `{name}`"))
-                        .hint("this recipe has none");
-                    error.suggest(name, programs.clone().map(|(_, target)| target.name.as_str()))
-                };
-                Ok(self.goals([programs
-                    .clone()
-                    .find(|(_, target)| target.name == *name)
-                    .ok_or_else(unknown)?
-                    .0]))
+            Goal::Program(name) => self.command_of(name).and(Ok(self.goals([self.program(name)?]))),
+            Goal::Test(choice, _) => {
+                let tests = self.tests(choice)?;
+                if tests
+                    .iter()
+                    .filter_map(|&id| as_test(&self.project[id]))
+                    .any(|test| test.on_target)
+                {
+                    self.runner.clone()?;
+                }
+                Ok(self.goals(tests))
             }
-            Goal::Test { names, suites } => Ok(self.goals(self.tests(names, suites)?)),
+            Goal::Install(_) if self.lowered.placements.is_empty() => {
+                Err(Error::invalid("this recipe installs nothing")
+                    .hint("add an `[install.NAME]` table with `targets` or `files`"))
+            }
+            Goal::Install(_) => {
+                Ok(self.lowered.placements.iter().filter_map(|placement| placement.after).collect())
+            }
         }
+    }
+
+    fn program(&self, name: &str) -> Result<TargetId> {
+        let programs = self.project.named().filter(|(_, target)| target.kind() == "executable");
+        let found = programs.clone().find(|(_, target)| target.name == name).ok_or_else(|| {
+            let error =
+                Error::invalid(format!("unknown executable `{name}`")).hint("this recipe has none");
+            error.suggest(name, programs.map(|(_, target)| target.name.as_str()))
+        })?;
+        Ok(found.0)
+    }
+
+    /// The words that run an executable.
+    pub fn command_of(&self, name: &str) -> Result<Vec<String>> {
+        let layout = self.project[self.program(name)?].layout;
+        let runner =
+            if layout.machine == Machine::Target { self.runner.clone()? } else { Vec::new() };
+        Ok([runner, vec![self.roots.real(&layout.binary(Linkage::Executable, name))]].concat())
     }
 
     fn goals(&self, targets: impl IntoIterator<Item = TargetId>) -> Vec<ActionId> {
@@ -65,7 +98,7 @@ impl Selector<'_> {
     }
 
     fn named(&self, name: &str) -> Result<Vec<ActionId>> {
-        let matching = self.project.all().filter(|(_, target)| target.is_called(name));
+        let matching = self.project.named().filter(|(_, target)| target.is_called(name));
         let mut goals = self
             .goals(matching.clone().filter(|(_, target)| is_buildable(target)).map(|(id, _)| id));
         // Building a test means building what it runs.
@@ -123,10 +156,10 @@ impl Selector<'_> {
         places.filter_map(actions_for).next().unwrap_or_default()
     }
 
-    pub fn tests(&self, names: &[String], suites: &[String]) -> Result<Vec<TargetId>> {
+    pub fn tests(&self, TestChoice { names, suites, shard }: &TestChoice) -> Result<Vec<TargetId>> {
         let all: Vec<_> = self
             .project
-            .all()
+            .named()
             .filter_map(|(id, target)| Some((id, target.name.as_str(), &as_test(target)?.suites)))
             .collect();
         if let Some(suite) =
@@ -139,10 +172,7 @@ impl Selector<'_> {
         }
         let mut chosen = vec![names.is_empty(); all.len()];
         for name in names {
-            let pattern = globset::Glob::new(name).ok().map(|glob| glob.compile_matcher());
-            let matches = |test: &str| {
-                test == name || pattern.as_ref().is_some_and(|pattern| pattern.is_match(test))
-            };
+            let matches = text::matcher(name);
             if !all.iter().any(|(_, test, _)| matches(test)) {
                 let error =
                     Error::invalid(format!("unknown test `{name}`")).hint("this recipe has none");
@@ -152,10 +182,15 @@ impl Selector<'_> {
         }
         let in_suite =
             |own: &[String]| suites.is_empty() || suites.iter().any(|suite| own.contains(suite));
+        let in_shard = |name: &str| {
+            let number =
+                Digest::of(name.as_bytes()).0.first_chunk().copied().map_or(0, u64::from_le_bytes);
+            shard.is_none_or(|(index, count)| number.checked_rem(count) == index.checked_sub(1))
+        };
         Ok(all
             .iter()
             .zip(chosen)
-            .filter(|((.., own), chosen)| *chosen && in_suite(own))
+            .filter(|((_, name, own), chosen)| *chosen && in_suite(own) && in_shard(name))
             .map(|((id, ..), _)| *id)
             .collect())
     }

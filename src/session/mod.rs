@@ -4,29 +4,37 @@ mod batches;
 mod build;
 mod folder;
 mod goals;
+mod install;
 mod load;
+mod mirror;
+mod provenance;
 mod queries;
 mod request;
+mod site;
+mod verify;
 mod world;
 
 pub use batches::BatchAdvice;
-pub use goals::Goal;
+pub use goals::{Goal, TestChoice};
 pub use queries::{Explanation, Listing, TargetInfo};
 pub use request::{Request, parse_cache_limit};
+pub use verify::Verification;
 
-use crate::base::{Result, path};
+use crate::base::{Result, Roots, path};
 use crate::events::Listener;
 use crate::store::Store;
 use crate::sys::{fs, host};
 use crate::toolchain::Environment;
 use folder::BuildFolder;
-use request::Settings;
+use request::{Settings, Variant};
 
 pub struct Session<'a> {
     request: Request,
     settings: Settings,
     environment: Environment,
     listener: Listener<'a>,
+    /// Set for the builds that `verify` compares.
+    trial: Option<verify::Trial>,
 }
 
 impl<'a> Session<'a> {
@@ -34,28 +42,35 @@ impl<'a> Session<'a> {
     pub fn new(request: Request, listener: Listener<'a>) -> Result<Self> {
         let settings = Settings::new(&request)?;
         let environment = Environment::capture(&settings.here, host::variable);
-        Ok(Self { request, settings, environment, listener })
+        Ok(Self { request, settings, environment, listener, trial: None })
     }
 
     pub fn store(&self) -> &Store {
         &self.settings.store
     }
 
-    /// Where outputs go.
-    pub fn build_folder(&self) -> Result<String> {
-        Ok(self.settings.build_folder(path::parent(&self.settings.find_recipe()?)))
+    /// Where outputs go: one folder for each toolchain in each profile.
+    pub fn build_folders(&self) -> Result<Vec<String>> {
+        self.settings.variants.iter().map(|variant| self.build_folder(variant)).collect()
     }
 
-    /// Removes what tepui created in the build folder. Returns how many outputs that was.
+    fn build_folder(&self, variant: &Variant) -> Result<String> {
+        Ok(self.settings.build_folder(path::parent(&self.settings.find_recipe()?), variant))
+    }
+
+    /// Removes what tepui created in the build folders. Returns how many outputs that was.
     pub fn clean(&self) -> Result<usize> {
-        let (recipe, folder) = (self.settings.find_recipe()?, self.build_folder()?);
-        let project = path::parent(&recipe);
-        if !fs::exists(&path::join(&folder, crate::base::Roots::PRIVATE)) {
-            return Ok(0);
-        }
-        let removed = BuildFolder::open(&folder, project, self.listener)?.clean()?;
-        if self.settings.build_folder.is_none() {
-            fs::remove_empty_folders(path::parent(&folder), project);
+        let recipe = self.settings.find_recipe()?;
+        let (project, mut removed) = (path::parent(&recipe), 0);
+        for folder in self
+            .build_folders()?
+            .iter()
+            .filter(|folder| fs::exists(&path::join(folder, Roots::PRIVATE)))
+        {
+            removed += BuildFolder::open(folder, project, self.listener)?.clean()?;
+            if self.settings.build_folder.is_none() {
+                fs::remove_empty_folders(path::parent(folder), project);
+            }
         }
         Ok(removed)
     }

@@ -1,10 +1,12 @@
 //! Questions about a recipe that build nothing.
 
 use super::goals::is_buildable;
-use super::{Goal, Session};
+use super::{Goal, Session, TestChoice};
 use crate::base::{Map, Result, Set};
 use crate::events::{Event, Status};
+use crate::exec::{self, Part};
 use crate::graph::Verb;
+use crate::lower::Manner;
 use crate::model::{Body, Target, TargetId};
 use crate::resolve::OptionValue;
 use parking_lot::Mutex;
@@ -38,14 +40,14 @@ pub struct Explanation {
 }
 
 impl Session<'_> {
-    /// Every target, or with a goal of tests only those.
-    pub fn list(&self, tests: Option<&Goal>) -> Result<Listing> {
-        self.load(true, |loaded| {
-            let (project, lowered) = (loaded.project, loaded.lowered);
+    /// Every target, or only the chosen tests.
+    pub fn list(&self, tests: Option<&TestChoice>) -> Result<Listing> {
+        self.load_one(Manner::default(), true, |loaded| {
+            let (project, lowered) = (&loaded.project, &loaded.lowered);
             let ids: Vec<TargetId> = match tests {
-                Some(Goal::Test { names, suites }) => loaded.selector.tests(names, suites)?,
-                _ => project
-                    .all()
+                Some(choice) => loaded.selector().tests(choice)?,
+                None => project
+                    .named()
                     .filter(|(_, target)| is_buildable(target) || target.kind() == "test")
                     .map(|(id, _)| id)
                     .collect(),
@@ -72,7 +74,7 @@ impl Session<'_> {
             };
             Ok(Listing {
                 targets: ids.into_iter().map(describe).collect(),
-                options: loaded.options,
+                options: loaded.options.clone(),
             })
         })
     }
@@ -87,11 +89,11 @@ impl Session<'_> {
             }
             _ => (self.listener)(event),
         };
-        Session::new(self.request.clone(), &listen)?.load(true, |loaded| {
+        Session::new(self.request.clone(), &listen)?.load_one(Manner::default(), true, |loaded| {
             let graph = &loaded.lowered.graph;
             let wanted =
-                graph.closure(&loaded.selector.select(&Goal::Build(vec![name.to_owned()]))?);
-            loaded.executor.execute(graph, &wanted)?;
+                graph.closure(&loaded.selector().select(&Goal::Build(vec![name.to_owned()]))?);
+            exec::execute(&[Part { executor: loaded.executor, graph, actions: &wanted }])?;
             let actions =
                 wanted.iter().map(|&id| &graph[id]).filter(|action| action.verb != Verb::Gather);
             let mut outdated = outdated.lock();
@@ -110,7 +112,7 @@ impl Session<'_> {
                     .collect());
             }
             let records: Vec<_> = actions
-                .filter_map(|action| Some((action, loaded.state.get(&action.name)?)))
+                .filter_map(|action| Some((action, loaded.site.state.get(&action.name)?)))
                 .collect();
             let latest = records.iter().map(|(_, record)| record.build).max();
             let explain = records.iter().filter(|(_, record)| Some(record.build) == latest).map(
@@ -118,7 +120,7 @@ impl Session<'_> {
                     id: action.name.to_string(),
                     outdated: false,
                     cached: record.from_cache,
-                    reason: record.reason.describe(&loaded.disk.roots),
+                    reason: record.reason.describe(&loaded.site.disk.roots),
                 },
             );
             Ok(explain.collect())

@@ -2,11 +2,12 @@
 
 use crate::base::{Error, Result, limits, path, text};
 use crate::recipe::schema::{Key, Shape, key};
-use crate::recipe::{self, Data, Entry, Node};
+use crate::recipe::{self, Entry, Node};
 use crate::resolve::Given;
 use crate::store::Store;
 use crate::sys::{fs, host};
-use crate::toolchain::Toolchain;
+use crate::toolchain;
+use std::sync::Arc;
 
 const DEFAULT_CACHE_LIMIT: u64 = 10 << 30;
 
@@ -17,6 +18,7 @@ const KEYS: &[Key] = &[
     key("jobs", Shape::Integer, "how many actions run at once"),
     key("profile", Shape::Text, "the default profile"),
     key("toolchain", Shape::Text, "the default toolchain"),
+    key("build_toolchain", Shape::Text, "the toolchain for tools that the build runs"),
     key("offline", Shape::Bool, "whether to do without downloads"),
     key("options", Shape::Map, "values for the recipe's options"),
     key("sources", Shape::Map, "checkouts to use in place of pinned sources"),
@@ -31,8 +33,11 @@ pub struct Request {
     pub build_folder: Option<String>,
     /// A later value for the same option wins.
     pub options: Vec<(String, String)>,
-    pub profile: Option<String>,
-    pub toolchain: Option<String>,
+    /// Each toolchain is built in each profile.
+    pub profiles: Vec<String>,
+    pub toolchains: Vec<String>,
+    /// For tools that the build runs.
+    pub build_toolchain: Option<String>,
     /// Checkouts to use in place of pinned sources, by name.
     pub sources: Vec<(String, String)>,
     pub jobs: Option<usize>,
@@ -44,21 +49,57 @@ pub struct Request {
     pub offline: bool,
     pub keep_going: bool,
     pub dry_run: bool,
+    /// The file to describe the build in.
+    pub provenance: Option<String>,
 }
 
 /// A [`Request`] with everything filled in, and every path absolute.
+#[derive(Clone)]
 pub struct Settings {
     pub here: String,
     pub start: String,
     pub build_folder: Option<String>,
     pub options: Vec<Given>,
-    pub profile: String,
-    pub toolchain: String,
+    pub variants: Vec<Variant>,
+    pub build_toolchain: String,
     pub sources: Vec<Given>,
     pub jobs: Option<usize>,
-    pub store: Store,
+    pub store: Arc<Store>,
     pub downloads: String,
     pub offline: bool,
+}
+
+/// One toolchain in one profile. Each has a build folder.
+#[derive(Clone, serde::Serialize)]
+pub struct Variant {
+    pub name: String,
+    pub toolchain: String,
+    pub profile: String,
+}
+
+/// Sorted by name, so that two runs lock their folders in the same order.
+fn variants(toolchains: &[String], profiles: &[String]) -> Result<Vec<Variant>> {
+    let pairs = toolchains
+        .iter()
+        .flat_map(|toolchain| profiles.iter().map(move |profile| (toolchain, profile)));
+    let variant = |(choice, profile): (&String, &String)| {
+        let name = toolchain::name(choice);
+        let toolchain = if toolchain::is_file(choice) { choice } else { name }.to_owned();
+        Variant { name: format!("{name}-{profile}"), toolchain, profile: profile.clone() }
+    };
+    let mut variants: Vec<_> = pairs.map(variant).collect();
+    variants.sort_by(|a, b| a.name.cmp(&b.name));
+    variants.dedup_by(|a, b| (&a.toolchain, &a.profile) == (&b.toolchain, &b.profile));
+    match variants.array_windows().find(|[a, b]| a.name == b.name) {
+        Some([a, b]) => {
+            let message = format!(
+                "`{}` and `{}` would share the build folder `{}`",
+                a.toolchain, b.toolchain, a.name
+            );
+            Err(Error::invalid(message).hint("rename one of them"))
+        }
+        None => Ok(variants),
+    }
 }
 
 /// One settings file, and the folder that its paths start from.
@@ -97,17 +138,6 @@ fn layers(start: &str) -> Result<Vec<Layer>> {
     project.chain(user).filter(|(file, _)| fs::is_file(file)).map(read).collect()
 }
 
-/// An option's value as `-D` would spell it.
-fn spell(node: &Node) -> Result<String> {
-    match &node.data {
-        Data::Text(text) => Ok(text.clone()),
-        Data::Integer(number) => Ok(number.to_string()),
-        Data::Bool(value) => Ok(value.to_string()),
-        Data::List(items) => Ok(items.iter().map(spell).collect::<Result<Vec<_>>>()?.join(",")),
-        Data::Table(_) => Err(node.expected("a value")),
-    }
-}
-
 /// A path in a settings file, where no shell has expanded `~`.
 fn locate(node: &Node, folder: &str) -> Result<String> {
     Ok(match (node.text()?.strip_prefix("~/"), host::home()) {
@@ -129,7 +159,7 @@ impl Settings {
         let nearest = |key: &str| {
             layers.iter().find_map(|Layer(document, folder)| Some((document.get(key)?, folder)))
         };
-        let text = |key: &str| nearest(key).map(|(node, _)| spell(node)).transpose();
+        let text = |key: &str| nearest(key).map(|(node, _)| node.spell()).transpose();
         let folder =
             |key: &str| nearest(key).map(|(node, folder)| locate(node, folder)).transpose();
         let absolute = |path: &String| path::tidy(&path::join(&here, path));
@@ -151,26 +181,31 @@ impl Settings {
         };
         let typed =
             |name: &String, value| Given { name: name.clone(), value, span: None, shared: false };
-        let mut options = given("options", &|node, _| spell(node))?;
+        let mut options = given("options", &|node, _| node.spell())?;
         let mut sources = given("sources", &locate)?;
         options.extend(request.options.iter().map(|(name, value)| typed(name, value.clone())));
         sources.extend(request.sources.iter().map(|(name, folder)| typed(name, absolute(folder))));
 
-        let toolchain = match (&request.toolchain, text("toolchain")?) {
+        let toolchain = |given: Option<&String>, key: &str| match (given, text(key)?) {
             (Some(choice), _) => {
-                if Toolchain::is_file(choice) {
-                    absolute(choice)
-                } else {
-                    choice.clone()
-                }
+                Ok(if toolchain::is_file(choice) { absolute(choice) } else { choice.clone() })
             }
-            (None, Some(choice)) if Toolchain::is_file(&choice) => {
-                folder("toolchain")?.unwrap_or(choice)
+            (None, Some(choice)) if toolchain::is_file(&choice) => {
+                Ok(folder(key)?.unwrap_or(choice))
             }
-            (None, choice) => choice.unwrap_or_else(|| "native".into()),
+            (None, choice) => Ok::<_, Error>(choice.unwrap_or_else(|| "native".into())),
         };
+        let given = request
+            .toolchains
+            .iter()
+            .map(Some)
+            .chain(request.toolchains.is_empty().then_some(None));
+        let toolchains =
+            given.map(|given| toolchain(given, "toolchain")).collect::<Result<Vec<_>>>()?;
+        let usual = vec![text("profile")?.unwrap_or_else(|| "debug".into())];
+        let profiles = if request.profiles.is_empty() { &usual } else { &request.profiles };
         let jobs = nearest("jobs").map(|(node, _)| {
-            spell(node)?
+            node.spell()?
                 .parse()
                 .ok()
                 .filter(|&jobs| jobs > 0)
@@ -194,18 +229,18 @@ impl Settings {
         })?;
         Ok(Self {
             build_folder: request.build_folder.as_ref().map(absolute),
-            profile: request.profile.clone().or(text("profile")?).unwrap_or_else(|| "debug".into()),
+            variants: variants(&toolchains, profiles)?,
+            build_toolchain: toolchain(request.build_toolchain.as_ref(), "build_toolchain")?,
             jobs: request.jobs.or(jobs.transpose()?),
             downloads: folder("downloads")?.unwrap_or_else(|| path::join(&cache, "downloads")),
-            store: Store::new(
+            store: Arc::new(Store::new(
                 &cache,
                 request.cache_limit.or(limit.transpose()?).unwrap_or(DEFAULT_CACHE_LIMIT),
-            ),
+            )),
             offline: request.offline || text("offline")?.is_some_and(|offline| offline == "true"),
             here,
             start,
             options,
-            toolchain,
             sources,
         })
     }
@@ -225,14 +260,25 @@ impl Settings {
             })
     }
 
-    /// It may not exist yet.
-    pub fn build_folder(&self, project: &str) -> String {
-        let default = || {
-            path::join(
-                project,
-                &format!("build/{}-{}", Toolchain::name(&self.toolchain), self.profile),
-            )
+    /// It may not exist yet. With several variants, `-B` names the folder that holds theirs.
+    pub fn build_folder(&self, project: &str, variant: &Variant) -> String {
+        match (&self.build_folder, self.is_matrix()) {
+            (Some(folder), false) => folder.clone(),
+            (Some(folder), true) => path::join(folder, &variant.name),
+            (None, _) => path::join(project, &format!("build/{}", variant.name)),
+        }
+    }
+
+    pub fn is_matrix(&self) -> bool {
+        self.variants.len() > 1
+    }
+
+    /// For a command that has one answer.
+    pub fn only_variant(&self) -> Result<&Variant> {
+        let [variant] = &self.variants[..] else {
+            let error = Error::invalid("this command takes one toolchain and one profile");
+            return Err(error.hint("`build`, `test`, `install`, `verify` and `clean` take several"));
         };
-        self.build_folder.clone().unwrap_or_else(default)
+        Ok(variant)
     }
 }

@@ -172,6 +172,35 @@ pub fn rename(from: &str, to: &str) -> Result<()> {
     fs::rename(from, to).map_err(cannot("write", to))
 }
 
+/// Copies the content and the permissions.
+pub fn copy(from: &str, to: &str) -> Result<()> {
+    fs::copy(from, to).map(drop).map_err(cannot("copy", from))
+}
+
+/// Like [`create_folder`], but what it creates is open to all, whatever the umask.
+pub fn create_public_folder(path: &str) -> Result<()> {
+    if is_folder(path) {
+        return Ok(());
+    }
+    create_public_folder(path::parent(path))?;
+    create_folder(path)?;
+    fs::set_permissions(path, Permissions::from_mode(0o755)).map_err(cannot("create", path))
+}
+
+/// The SHA-256 digest in hexadecimal digits, and the BLAKE3 digest of the same bytes.
+pub fn sha256(path: &str) -> Result<(String, Digest)> {
+    let (mut sha256, mut blake3) = (<sha2::Sha256 as sha2::Digest>::new(), blake3::Hasher::new());
+    read_in_pieces(path, |piece| {
+        sha2::Digest::update(&mut sha256, piece);
+        blake3.update(piece);
+        Ok(())
+    })?;
+    Ok((
+        sha2::Digest::finalize(sha256).iter().map(|byte| format!("{byte:02x}")).collect(),
+        blake3.finalize().into(),
+    ))
+}
+
 pub fn symlink(target: &str, link: &str) -> Result<()> {
     create_folder(path::parent(link))?;
     remove_file(link)?;
@@ -208,6 +237,18 @@ impl Draft {
         self.file.as_file_mut().write_all(bytes).map_err(cannot("write", &self.path))
     }
 
+    /// Makes the file readable by all, whatever the umask. Whoever opens it meanwhile gets the old
+    /// file or the new one.
+    pub fn publish(self, executable: bool) -> Result<()> {
+        let mode = Permissions::from_mode(if executable { 0o755 } else { 0o644 });
+        let published = self
+            .file
+            .as_file()
+            .set_permissions(mode)
+            .and_then(|()| Ok(self.file.persist(&self.path)?));
+        published.map(drop).map_err(cannot("write", &self.path))
+    }
+
     pub fn commit(self) -> Result<()> {
         let Self { file, path } = self;
         // ext4 flushes a file that is renamed over another. Checksums make that needless here.
@@ -215,6 +256,18 @@ impl Draft {
         let Err(refused) = file.persist(&path) else { return Ok(()) };
         create_folder(path::parent(&path))?;
         refused.file.persist(&path).map(drop).map_err(|again| cannot("write", &path)(again.error))
+    }
+}
+
+/// Writes a file that the user named. A device such as `/dev/stdout` is written to, not replaced.
+pub fn write_output(path: &str, bytes: &[u8]) -> Result<()> {
+    match exists(path) && (link_target(path).is_some() || !is_file(path)) {
+        true => create(path)?.write_all(bytes).map_err(cannot("write", path)),
+        false => write(
+            path,
+            Some(path::parent(path)).filter(|folder| !folder.is_empty()).unwrap_or("."),
+            bytes,
+        ),
     }
 }
 

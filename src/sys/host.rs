@@ -16,6 +16,16 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+/// Runs `act` with one bit of the process's umask the other way round.
+pub fn with_other_umask<T>(act: impl FnOnce() -> T) -> T {
+    use rustix::{fs::Mode, process::umask};
+    let usual = umask(Mode::RWXG | Mode::RWXO);
+    umask(usual ^ Mode::WGRP);
+    let result = act();
+    umask(usual);
+    result
+}
+
 pub fn arguments() -> Vec<std::ffi::OsString> {
     std::env::args_os().collect()
 }

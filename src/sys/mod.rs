@@ -12,6 +12,7 @@ mod observe;
 pub mod process;
 mod sandbox;
 mod stamp;
+mod strays;
 
 pub use jobs::Jobs;
 pub use observe::{Access, Observer};

@@ -3,7 +3,7 @@
 use super::aid::Aid;
 use super::launch::{Launch, launch};
 use super::observe::{self, Access, Listener, Observer};
-use super::{Jobs, fs, sandbox};
+use super::{Jobs, fs, sandbox, strays};
 use crate::base::{Error, Result, limits, text};
 use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -39,7 +39,7 @@ fn kill(group: Pid) {
 pub struct Spawn<'a> {
     /// The first is the program's absolute path.
     pub arguments: Vec<&'a str>,
-    /// The whole environment.
+    /// The whole environment. A `TMPDIR` that comes first must be this command's alone.
     pub environment: Vec<(&'a str, &'a str)>,
     pub folder: &'a str,
     pub stdin: &'a str,
@@ -137,13 +137,8 @@ pub fn run(spawn: &Spawn, mut observer: Option<&mut dyn Observer>) -> Result<Fin
         if let (None, Some(observer)) = (&listener, &mut observer) {
             observer.lose_track("this system forbids observing processes");
         }
-        let watched = watch(
-            listener.as_mut().zip(observer.as_deref_mut()),
-            log,
-            &running,
-            spawn.timeout,
-            &group,
-        );
+        let watched =
+            watch(listener.as_mut().zip(observer.as_deref_mut()), log, &running, spawn, &group);
         if let (Some(observer), Some(aid)) = (observer, &mut aid) {
             match aid.missing_paths() {
                 Some(paths) => paths.split_terminator('\0').for_each(|path| observer.missed(path)),
@@ -249,12 +244,12 @@ fn watch(
     mut observed: Option<(&mut Listener, &mut (dyn Observer + '_))>,
     mut pipe: PipeReader,
     running: &PipeReader,
-    timeout: Option<Duration>,
+    spawn: &Spawn,
     group: &OnceLock<Pid>,
 ) -> (Log, bool) {
     let mut log = Log::default();
     let mut timed_out = false;
-    let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    let deadline = spawn.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     loop {
         // Without a listener, `running` takes its place.
         let listener =
@@ -281,6 +276,11 @@ fn watch(
         if let Some(&group) =
             group.get().filter(|_| !timed_out && deadline.is_some_and(|d| Instant::now() > d))
         {
+            let private = spawn.environment.first().filter(|(name, _)| *name == "TMPDIR");
+            strays::kill(
+                group,
+                private.map(|(name, folder)| format!("{name}={folder}")).as_deref(),
+            );
             kill(group);
             timed_out = true;
         }
@@ -321,6 +321,8 @@ impl Log {
 }
 
 /// Replaces this process with `program`, and returns only if that fails.
-pub fn become_program(program: &str, arguments: &[std::ffi::OsString]) -> Error {
-    fs::cannot("run", program)(Command::new(program).args(arguments).exec())
+pub fn become_program(program: &[String], arguments: &[std::ffi::OsString]) -> Error {
+    fs::cannot("run", &program[0])(
+        Command::new(&program[0]).args(&program[1..]).args(arguments).exec(),
+    )
 }

@@ -11,6 +11,8 @@ pub struct Compiler {
     pub identity: Identity,
     /// The toolchain's flags for this language.
     pub flags: Vec<String>,
+    /// This machine's header folders, which `flags` keep a cross compiler out of.
+    pub hidden: Vec<String>,
     environment: Words,
     unkeyed: Words,
 }
@@ -23,6 +25,8 @@ pub struct Identity {
     pub os: &'static str,
     pub pointer_size: u32,
     pub big_endian: bool,
+    /// Whether ARM code passes floating-point numbers in their own registers.
+    pub hard_float: bool,
 }
 
 const ARCHITECTURES: [(&str, &str); 10] = [
@@ -46,9 +50,13 @@ const SYSTEMS: [(&str, &str); 4] = [
 ];
 
 impl Identity {
-    /// The arguments that make a compiler print its predefined macros.
-    pub fn question(language: Language) -> [&'static str; 5] {
-        ["-x", language.option(), "-E", "-dM", "-"]
+    /// The arguments that make a compiler print its predefined macros and its header folders.
+    pub fn question(language: Language) -> [&'static str; 6] {
+        ["-x", language.option(), "-E", "-dM", "-Wp,-v", "-"]
+    }
+
+    pub(super) fn knows(arch: &str) -> bool {
+        ARCHITECTURES.iter().any(|(_, known)| arch.starts_with(known))
     }
 
     /// `None` unless the macros are GCC's or Clang's.
@@ -85,6 +93,7 @@ impl Identity {
             os: first(&SYSTEMS),
             pointer_size,
             big_endian,
+            hard_float: macros.contains_key("__ARM_PCS_VFP"),
         })
     }
 
@@ -113,7 +122,14 @@ impl Compiler {
             false => format!("-fdebug-prefix-map={}=.", roots.build()),
         };
         let unkeyed = ["-fdiagnostics-color=always".into(), "-pipe".into(), hide_build_folder];
-        Self { program, identity, flags, environment, unkeyed: unkeyed.into_iter().collect() }
+        Self {
+            program,
+            identity,
+            flags,
+            hidden: Vec::new(),
+            environment,
+            unkeyed: unkeyed.into_iter().collect(),
+        }
     }
 
     /// A call of this compiler with `flags`, to which an action adds its files.
@@ -136,6 +152,21 @@ impl Compiler {
         Command { environment, ..self.command(flags) }
     }
 
+    /// Lets GCC collect garbage less often in C++, for time at the price of memory. The flag is in
+    /// no key, so it must not reach the object, as it would through debug information.
+    pub fn spend_memory(&self, command: &mut Command) {
+        const SELDOM: &str = "--param=ggc-min-heapsize=2097152";
+        let records_flags = |flag: &str| {
+            ["-g", "-flto", "-frecord", "@", "-specs", "--specs"]
+                .iter()
+                .any(|start| flag.starts_with(start))
+        };
+        let is_safe = !self.identity.clang && !command.words().any(records_flags);
+        if let (true, Style::Tool { unkeyed, .. }) = (is_safe, &mut command.style) {
+            *unkeyed = unkeyed.iter().cloned().chain([SELDOM.into()]).collect();
+        }
+    }
+
     /// What comes before a target's own settings, which can therefore override it.
     pub fn base_flags(&self, profile: &Profile, language: Language) -> Vec<String> {
         let mut flags = vec![format!("-O{}", profile.optimization)];
@@ -151,6 +182,15 @@ impl Compiler {
         }
         flags.extend(Self::spell(&[], &[&profile.settings], language));
         flags
+    }
+
+    /// `-Wl,` would split an option at its commas.
+    pub fn linker_option(option: &str) -> Vec<String> {
+        if option.contains(',') {
+            vec!["-Xlinker".into(), option.into()]
+        } else {
+            vec![format!("-Wl,{option}")]
+        }
     }
 
     /// The header folders of `searched`, then the macros and flags of `applied`.

@@ -2,12 +2,23 @@
 
 use crate::base::{Error, Result, path};
 use crate::graph::Words;
+use crate::model::Machine;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
 /// Read by tepui itself, for the native toolchain.
-const TOOLCHAIN: &[&str] =
-    &["CC", "CXX", "AR", "PKG_CONFIG", "LLVM_CONFIG", "CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS"];
+const TOOLCHAIN: &[&str] = &[
+    "CC",
+    "CXX",
+    "AR",
+    "STRIP",
+    "PKG_CONFIG",
+    "LLVM_CONFIG",
+    "CPPFLAGS",
+    "CFLAGS",
+    "CXXFLAGS",
+    "LDFLAGS",
+];
 const EVERY_ACTION: &[&str] = &["PATH", "LD_LIBRARY_PATH", "SOURCE_DATE_EPOCH"];
 const COMPILERS: &[&str] = &[
     "CPATH",
@@ -35,7 +46,9 @@ const ALLOCATOR: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304:\
 
 #[derive(Debug, Serialize)]
 pub struct Environment {
-    variables: BTreeMap<&'static str, String>,
+    variables: BTreeMap<String, String>,
+    /// What compilers take for the present time, in seconds, unless the user has fixed it.
+    pub clock: Option<u64>,
     /// Where tepui started.
     #[serde(skip)]
     pub folder: String,
@@ -48,18 +61,24 @@ impl Environment {
 
     pub fn capture(folder: &str, read: impl Fn(&str) -> Option<String>) -> Self {
         let names = [TOOLCHAIN, EVERY_ACTION, COMPILERS, SCRIPTS, PACKAGES, TESTS].concat();
-        let value = |name: &'static str| {
+        let for_build = TOOLCHAIN.iter().map(|name| format!("{name}_FOR_BUILD"));
+        let for_build = for_build.filter_map(|name| read(&name).map(|value| (name, value)));
+        let value = |name: &str| {
             let value =
                 read(name).or((name == "PATH").then(|| "/usr/local/bin:/usr/bin:/bin".into()))?;
             if name == "LD_RUN_PATH" || !(name.ends_with("PATH") || SEARCHED.contains(&name)) {
-                return Some((name, value));
+                return Some((name.to_owned(), value));
             }
             let entries = value.split(':').filter(|entry| !entry.is_empty());
             let entries: Vec<_> =
                 entries.map(|entry| path::tidy(&path::join(folder, entry))).collect();
-            Some((name, entries.join(":")))
+            Some((name.to_owned(), entries.join(":")))
         };
-        Self { variables: names.into_iter().filter_map(value).collect(), folder: folder.to_owned() }
+        Self {
+            variables: names.into_iter().filter_map(value).chain(for_build).collect(),
+            clock: None,
+            folder: folder.to_owned(),
+        }
     }
 
     /// The folders on `PATH`.
@@ -68,19 +87,27 @@ impl Environment {
     }
 
     /// A variable split as a shell would.
-    pub(super) fn words(&self, name: &str) -> Result<Vec<String>> {
-        let value = self.variables.get(name).map_or("", String::as_str);
+    pub(super) fn words(&self, name: &str, machine: Machine) -> Result<Vec<String>> {
+        let for_build =
+            self.variables.get(&format!("{name}_FOR_BUILD")).filter(|_| machine == Machine::Build);
+        let value = for_build.or(self.variables.get(name)).map_or("", String::as_str);
         shlex::split(value)
             .ok_or_else(|| Error::invalid(format!("`{name}` has an unclosed quote: {value}")))
     }
 
-    pub fn for_compilers(&self) -> Words {
-        let own = [("TZ", Self::CLOCK), ("GLIBC_TUNABLES", ALLOCATOR)];
-        self.select(&[COMPILERS], &own.map(|(name, value)| (name.into(), value.into())))
+    /// For a `cross` compiler, folders that the user has set up for this machine are left out.
+    pub(super) fn for_compilers(&self, cross: bool) -> Words {
+        let mut own = Vec::from(
+            [("TZ", Self::CLOCK), ("GLIBC_TUNABLES", ALLOCATOR)]
+                .map(|(name, value)| (name.into(), value.into())),
+        );
+        let clock = self.clock.filter(|_| !self.variables.contains_key("SOURCE_DATE_EPOCH"));
+        own.extend(clock.map(|seconds| ("SOURCE_DATE_EPOCH".into(), seconds.to_string())));
+        self.select(if cross { &[] } else { &[COMPILERS] }, &own)
     }
 
-    pub fn for_packages(&self) -> Words {
-        self.select(&[PACKAGES], &[])
+    pub(super) fn for_packages(&self, cross: bool, own: &[(String, String)]) -> Words {
+        self.select(if cross { &[] } else { &[PACKAGES] }, own)
     }
 
     pub fn for_scripts(&self, own: &[(String, String)]) -> Words {

@@ -2,171 +2,201 @@
 
 mod compiler;
 mod environment;
+mod files;
+mod from_meson;
+mod machine_file;
+mod platform;
+mod tool;
 
 pub use compiler::{Compiler, Identity};
 pub use environment::Environment;
+pub use files::{Surroundings, is_file, name};
+pub use platform::{Platform, debian_package};
+pub use tool::{Tool, spellings};
 
-use crate::base::{Error, Map, Result, Span, path};
-use crate::model::{Flags, Language, PerLanguage};
-use crate::recipe::schema::{FLAGS, Key, Shape, key};
-use crate::recipe::{self, Node, Reader};
-
-const BUNDLED: [(&str, &str); 3] = [
-    ("native", include_str!("../../toolchains/native.toml")),
-    ("gcc", include_str!("../../toolchains/gcc.toml")),
-    ("clang", include_str!("../../toolchains/clang.toml")),
-];
-
-const KEYS: &[Key] = &[
-    key(
-        "tools",
-        Shape::Table(&[
-            key("c", Shape::List, "the C compiler and its first arguments"),
-            key("cpp", Shape::List, "the C++ compiler and its first arguments"),
-            key("ar", Shape::List, "the archiver for objects made with `-flto`"),
-            key("pkg_config", Shape::List, "the program that finds packages"),
-        ]),
-        "the programs to run",
-    ),
-    FLAGS,
-];
-
-/// Their servers read files where tepui cannot see it, and tepui is a cache already.
-const LAUNCHERS: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
+use crate::base::{Error, Map, Result, path};
+use crate::graph::Words;
+use crate::model::{Flags, Machine, PerLanguage, Profile};
+use crate::recipe::{Entry, Node};
 
 #[derive(Debug)]
 pub struct Toolchain {
+    pub name: String,
+    /// Set if it is a cross toolchain, to which nothing of this machine may leak.
+    pub platform: Option<Platform>,
     pub compilers: PerLanguage<Tool>,
     pub archiver: Tool,
+    pub strip: Tool,
     pub pkg_config: Tool,
+    /// One without words says that none is needed.
+    pub runner: Option<Tool>,
     /// What to take for a program that a recipe names.
     pub programs: Map<String, Tool>,
-    pub flags: Flags,
-    /// Where relative paths in `flags` start.
-    pub folder: String,
+    /// Each with the folder where its relative paths start.
+    pub flags: Vec<(Flags, String)>,
+    pub sysroot: Option<Tool>,
+    pub compiler_environment: Words,
+    pub package_environment: Words,
+    pub xfail: Vec<String>,
+    /// What its files hold that means nothing here.
+    pub ignored: Vec<String>,
+    /// Its file, then each that it extends.
+    layers: Vec<Node>,
 }
 
-/// A toolchain's programs, once they are found.
+/// A toolchain's programs once they are found, and the profile to use them with. What is missing
+/// is an error only for whoever needs it.
 pub struct Tools {
     /// For each language that the project has sources in.
     pub compilers: PerLanguage<Option<Compiler>>,
-    /// The program and first arguments that archive objects made with `-flto`.
-    pub archiver: Option<Vec<String>>,
+    /// For objects made with `-flto`.
+    pub archiver: Result<Vec<String>>,
+    pub strip: Result<Vec<String>>,
+    /// Empty if programs run as they are.
+    pub runner: Result<Vec<String>>,
+    pub environment: Words,
     pub link_flags: Vec<String>,
-}
-
-/// A program and its first arguments, before it is looked for.
-#[derive(Clone, Debug, Default)]
-pub struct Tool {
-    pub words: Vec<String>,
-    /// Where a toolchain file of the user's names it.
-    pub span: Option<Span>,
+    pub xfail: Vec<String>,
+    pub profile: Profile,
 }
 
 impl Toolchain {
-    /// Whether `--toolchain` was given a file rather than a bundled name.
-    pub fn is_file(choice: &str) -> bool {
-        choice.contains('/') || choice.ends_with(".toml")
-    }
-
-    /// What the default build folder is called after.
-    pub fn name(choice: &str) -> &str {
-        path::file_name(choice).trim_end_matches(".toml")
-    }
-
     /// `choice` is a bundled name or an absolute path.
-    pub fn load(choice: &str, environment: &Environment, read: &mut Reader) -> Result<Self> {
-        let document = match BUNDLED.iter().find(|(name, _)| *name == choice) {
-            Some((name, text)) => recipe::parse(name, &mut |_| Ok(text.as_bytes().to_vec()))?,
-            None if Self::is_file(choice) => recipe::parse(choice, read)?,
-            None => {
-                let error = Error::invalid(format!("unknown toolchain `{choice}`"));
-                return Err(error.suggest(choice, BUNDLED.map(|(name, _)| name)));
+    pub fn load(
+        choice: &str,
+        machine: Machine,
+        environment: &Environment,
+        around: &mut Surroundings,
+    ) -> Result<Self> {
+        let (layers, ignored) = files::load(choice, around)?;
+        let nearest = |key: &str| layers.iter().find_map(|layer| layer.get(key));
+        let text = |key: &str| nearest(key).map(Node::text).transpose();
+        let big_endian = match (nearest("target.endian"), text("target.endian")?) {
+            (_, Some(order @ ("big" | "little"))) => Some(order == "big"),
+            (Some(node), _) => {
+                return Err(node
+                    .span
+                    .error("this is no byte order")
+                    .hint("write `little` or `big`"));
             }
+            _ => None,
         };
-        recipe::check_table(&document, KEYS, "the toolchain", &document.span)?;
+        let platform = text("target.triple")?.map(|triple| Platform::new(triple, big_endian));
+        let is_native =
+            platform.is_none() && layers.last().is_some_and(|base| base.span.file.path == "native");
         let variable =
-            |name| if choice == "native" { environment.words(name) } else { Ok(Vec::new()) };
-        let tool = |key: &str, name, default: &str| match variable(name)? {
-            words if words.is_empty() => Tool::from_file(&document, key, default),
-            words => Ok(Tool::new(words, &environment.folder, None)),
+            |name: &str| if is_native { environment.words(name, machine) } else { Ok(Vec::new()) };
+        let by_variable = |name: &'static str| {
+            Ok::<_, Error>(Tool::from_variable(name, variable(name)?, &environment.folder))
         };
-        let flags = |key: &str, names: &[&'static str]| {
-            let mut flags = document.texts(key)?;
-            for name in names {
-                flags.extend(variable(name)?);
-            }
-            Ok::<_, Error>(flags)
+        let tool = |key: &str, name: &'static str, native: &str, gnu: &str| {
+            let default = platform
+                .as_ref()
+                .map_or(native.to_owned(), |platform| gnu.replace('%', &platform.triple));
+            let in_file = nearest(key).map(Tool::from_file).transpose()?;
+            Ok::<_, Error>(
+                in_file
+                    .or(by_variable(name)?)
+                    .unwrap_or_else(|| Tool::named(&default, is_native.then_some(name))),
+            )
         };
-        let compile = [
-            flags("flags.c", &["CPPFLAGS", "CFLAGS"])?,
-            flags("flags.cpp", &["CPPFLAGS", "CXXFLAGS"])?,
-        ];
-        let llvm_config = Some(variable("LLVM_CONFIG")?).filter(|words| !words.is_empty());
-        let programs = llvm_config
-            .map(|words| ("llvm-config".into(), Tool::new(words, &environment.folder, None)));
+
+        let mut programs =
+            Map::from_iter(by_variable("LLVM_CONFIG")?.map(|tool| ("llvm-config".into(), tool)));
+        for entry in entries(&layers, "programs") {
+            programs.insert(entry.key.clone(), Tool::from_file(&entry.value)?);
+        }
+        let mut flags = Vec::new();
+        for layer in layers.iter().rev() {
+            let compile = PerLanguage([layer.texts("flags.c")?, layer.texts("flags.cpp")?]);
+            flags.push((
+                Flags { compile, link: layer.texts("flags.link")? },
+                layer.folder().to_owned(),
+            ));
+        }
+        let with_common = |name| Ok::<_, Error>([variable("CPPFLAGS")?, variable(name)?].concat());
+        let compile = PerLanguage([with_common("CFLAGS")?, with_common("CXXFLAGS")?]);
+        flags.push((Flags { compile, link: variable("LDFLAGS")? }, environment.folder.clone()));
+
+        let runner = |node: &Node| {
+            if node.is_empty_list() { Ok(Tool::default()) } else { Tool::from_file(node) }
+        };
+        let sysroot = nearest("target.sysroot").map(Tool::from_folder).transpose()?;
+        let pkg_config = tool("tools.pkg_config", "PKG_CONFIG", "pkg-config", "pkg-config")?;
+        let search = package_search(&layers, platform.as_ref(), sysroot.as_ref(), &pkg_config)?;
         Ok(Self {
-            programs: programs.into_iter().collect(),
+            name: name(choice).to_owned(),
             compilers: PerLanguage([
-                tool("tools.c", "CC", "cc")?,
-                tool("tools.cpp", "CXX", "c++")?,
+                tool("tools.c", "CC", "cc", "%-gcc")?,
+                tool("tools.cpp", "CXX", "c++", "%-g++")?,
             ]),
-            archiver: tool("tools.ar", "AR", "ar")?,
-            pkg_config: tool("tools.pkg_config", "PKG_CONFIG", "pkg-config")?,
-            flags: Flags {
-                compile: PerLanguage(compile),
-                link: flags("flags.link", &["LDFLAGS"])?,
-            },
-            folder: if Self::is_file(choice) { path::parent(choice) } else { &environment.folder }
-                .to_owned(),
+            archiver: tool("tools.ar", "AR", "ar", "%-ar")?,
+            strip: tool("tools.strip", "STRIP", "strip", "%-strip")?,
+            runner: nearest("target.runner").map(runner).transpose()?,
+            compiler_environment: environment.for_compilers(platform.is_some()),
+            package_environment: environment.for_packages(platform.is_some(), &search),
+            xfail: layers
+                .iter()
+                .map(|layer| layer.texts("tests.xfail"))
+                .collect::<Result<Vec<_>>>()?
+                .concat(),
+            pkg_config,
+            programs,
+            flags,
+            sysroot,
+            platform,
+            ignored,
+            layers,
         })
     }
-}
 
-impl Tool {
-    fn new(mut words: Vec<String>, folder: &str, span: Option<Span>) -> Self {
-        if words.len() > 1 && LAUNCHERS.contains(&path::file_name(&words[0])) {
-            words.remove(0);
-        }
-        if words[0].contains('/') {
-            words[0] = path::resolve(folder, &words[0]);
-        }
-        Self { words, span }
+    /// The entries of `properties` or `options`. A later one replaces an earlier one of its name.
+    pub fn entries(&self, table: &'static str) -> impl Iterator<Item = &Entry> {
+        entries(&self.layers, table)
     }
 
-    fn from_file(document: &Node, key: &str, default: &str) -> Result<Self> {
-        let Some(node) = document.get(key) else {
-            return Ok(Self::new(vec![default.into()], "", None));
+    pub fn is_for_windows(&self) -> bool {
+        self.platform.as_ref().is_some_and(Platform::is_windows)
+    }
+}
+
+fn entries<'a>(layers: &'a [Node], table: &'static str) -> impl Iterator<Item = &'a Entry> {
+    layers.iter().rev().filter_map(move |layer| layer.get(table)).flat_map(Node::entries)
+}
+
+/// The variables that tell pkg-config where to look.
+fn package_search(
+    layers: &[Node],
+    platform: Option<&Platform>,
+    sysroot: Option<&Tool>,
+    program: &Tool,
+) -> Result<Vec<(String, String)>> {
+    let folders = |key: &str| {
+        let Some(node) = layers.iter().find_map(|layer| layer.get(key)) else { return Ok(None) };
+        let items = if node.text().is_ok() { std::slice::from_ref(node) } else { node.items() };
+        let folders = items.iter().map(|item| Ok(path::resolve(item.folder(), item.text()?)));
+        Ok::<_, Error>(Some(folders.collect::<Result<Vec<_>>>()?.join(":")))
+    };
+    let sysroot = folders("pkg_config.sysroot")?.or(sysroot.map(|folder| folder.words[0].clone()));
+    // A program that is named after the target knows the target's folders.
+    let is_the_machines =
+        ["pkg-config", "pkgconf"].contains(&program.words[0].trim_start_matches("/usr/bin/"));
+    let usual = platform.filter(|_| is_the_machines).map(|platform| {
+        let below = |root: &String| {
+            ["lib", &format!("lib/{}", platform.triple), "lib64", "share"]
+                .map(|folder| format!("{root}/usr/{folder}/pkgconfig"))
+                .join(":")
         };
-        let words = document.texts(key)?;
-        if words.is_empty() {
-            return Err(node
-                .span
-                .error("this names no program")
-                .hint(format!("write `[\"{default}\"]`")));
-        }
-        let span = path::is_absolute(node.folder()).then(|| node.span.clone());
-        Ok(Self::new(words, node.folder(), span))
-    }
-
-    /// `role` is what the tool is for, and `variable` sets it for the native toolchain.
-    pub fn not_found(&self, role: &str, variable: &str) -> Error {
-        let error = Error::invalid(format!("cannot find the {role} `{}`", self.words[0]));
-        match &self.span {
-            Some(span) => error.at(span).hint("install it, or give its path"),
-            None => error
-                .hint(format!("install it, or name another with `{variable}` or `--toolchain`")),
-        }
-    }
-}
-
-pub fn compiler_variable(language: Language) -> &'static str {
-    ["CC", "CXX"][language as usize]
-}
-
-/// The names to try for a program: Debian and others ship LLVM's only as `clang-19` and the like.
-pub fn spellings(name: &str) -> impl Iterator<Item = String> {
-    let versioned = ["clang", "clang++", "llvm-ar", "llvm-config", "llvm-strip"].contains(&name);
-    let versions = (11..=30).rev().filter(move |_| versioned);
-    std::iter::once(name.to_owned()).chain(versions.map(move |version| format!("{name}-{version}")))
+        sysroot.as_ref().map(below).unwrap_or_default()
+    });
+    // With an empty list, pkg-config may go back to its own.
+    let libdir = folders("pkg_config.libdir")?
+        .or(usual)
+        .map(|list| if list.is_empty() { "/dev/null".into() } else { list });
+    let variables = [
+        ("PKG_CONFIG_LIBDIR", libdir),
+        ("PKG_CONFIG_PATH", folders("pkg_config.path")?),
+        ("PKG_CONFIG_SYSROOT_DIR", sysroot),
+    ];
+    Ok(variables.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect())
 }

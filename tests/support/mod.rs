@@ -215,7 +215,7 @@ pub fn outputs(build: &Path) -> Outputs {
             (blake3::hash(&fs::read(&file).unwrap()), executable),
         )
     };
-    ["bin", "lib", "gen", "obj"]
+    ["bin", "lib", "gen", "obj", "tools"]
         .iter()
         .flat_map(|folder| files_below(&build.join(folder)))
         .map(describe)

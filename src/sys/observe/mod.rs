@@ -6,6 +6,7 @@
 
 mod calls;
 mod filter;
+mod listing;
 
 pub use filter::install;
 
@@ -40,6 +41,11 @@ pub trait Observer {
     /// Whether opening `path` should fail as if it were not there.
     fn hides(&self, path: &str, located: bool) -> bool;
 
+    /// Whether the names in a folder should come backwards.
+    fn reverses_listings(&self) -> bool {
+        false
+    }
+
     /// The tree may have learnt something that no path describes.
     fn lose_track(&mut self, reason: &'static str);
 }
@@ -47,6 +53,8 @@ pub trait Observer {
 enum Verdict {
     GoOn,
     Hide,
+    /// tepui has made the call itself, with this result.
+    Done(i64),
 }
 
 /// The receiving end of a filter.
@@ -101,11 +109,12 @@ impl Listener {
             return; // The caller was killed in the meantime.
         }
         let reported = self.report(&call, observer);
-        let (error, flags) = match reported {
-            Ok(Verdict::Hide) => (-libc::ENOENT, 0),
-            _ => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+        let (val, error, flags) = match reported {
+            Ok(Verdict::Hide) => (0, -libc::ENOENT, 0),
+            Ok(Verdict::Done(result)) => (result, 0, 0),
+            _ => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
         };
-        let mut reply = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
+        let mut reply = libc::seccomp_notif_resp { id: call.id, val, error, flags };
         // SAFETY: the kernel reads the structure that this request is defined with.
         let sent =
             unsafe { libc::ioctl(self.fd.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &mut reply) };
@@ -166,7 +175,12 @@ impl Listener {
         if !name.is_empty() && (!located || path::is_absolute(&name)) {
             accesses.iter().for_each(|&access| observer.access(access, &name, located));
         }
-        Ok(Verdict::GoOn)
+        let reverses = libc::c_long::from(call.data.nr) == libc::SYS_getdents64
+            && observer.reverses_listings();
+        Ok(reverses
+            .then(|| listing::read_backwards(call))
+            .flatten()
+            .map_or(Verdict::GoOn, Verdict::Done))
     }
 }
 

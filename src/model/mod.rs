@@ -3,8 +3,13 @@
 //! A front end makes a [`Project`] and `lower` turns it into actions. Paths are portable (see
 //! [`Roots`](crate::base::Roots)), except in commands, which hold real ones.
 
-use crate::base::{Error, Result, Span, path, text};
-use crate::spirv::Expected;
+mod embed;
+mod layout;
+
+pub use embed::{Array, Embed, Packing};
+pub use layout::{Layout, Machine};
+
+use crate::base::{Span, path};
 use serde::Serialize;
 use std::ops::{Index, IndexMut};
 use std::time::Duration;
@@ -14,9 +19,10 @@ pub struct Project {
     pub targets: Vec<Target>,
     /// Every target, after all that it uses.
     pub order: Vec<TargetId>,
+    /// The targets that users can name: all but the build machine's copies of the target's.
+    pub named: Vec<TargetId>,
     /// What a build without names makes.
     pub default: Vec<TargetId>,
-    pub profile: Profile,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -30,8 +36,8 @@ impl Index<TargetId> for Project {
 }
 
 impl Project {
-    pub fn all(&self) -> impl Iterator<Item = (TargetId, &Target)> + Clone {
-        self.targets.iter().enumerate().map(|(index, target)| (TargetId(index), target))
+    pub fn named(&self) -> impl Iterator<Item = (TargetId, &Target)> + Clone {
+        self.named.iter().map(|&id| (id, &self[id]))
     }
 }
 
@@ -41,6 +47,7 @@ pub struct Target {
     pub name: String,
     pub span: Span,
     pub body: Body,
+    pub layout: Layout,
     pub uses: Vec<Use>,
     /// For this target and for whoever uses it.
     pub public: Settings,
@@ -63,13 +70,22 @@ pub enum Reach {
 
 #[derive(Debug)]
 pub enum Body {
-    /// Nothing to build: a package, a probe, or a library of headers.
-    Interface(&'static str),
-    Binary(Binary),
+    /// Nothing to build.
+    Interface(Interface),
+    Binary(Box<Binary>),
     Generate(Generate),
     Embed(Embed),
     Config(Config),
     Test(Test),
+    Install(Install),
+}
+
+#[derive(Debug)]
+pub enum Interface {
+    Headers,
+    Probe,
+    /// With the name by which a `.pc` file can require it.
+    Package(Option<String>),
 }
 
 impl Target {
@@ -78,23 +94,30 @@ impl Target {
         self.name == name || name.split_once('.') == Some((self.kind(), &self.name))
     }
 
+    /// Unique among the targets of its kind, on either machine.
+    pub fn label(&self) -> String {
+        self.layout.label(&self.name)
+    }
+
+    /// Where a generator, embed or config puts its files.
+    pub fn folder(&self) -> String {
+        self.layout.generated(&self.name)
+    }
+
     /// The name of its kind of table.
     pub fn kind(&self) -> &'static str {
         match &self.body {
-            Body::Interface(kind) => kind,
-            Body::Binary(Binary { linkage: Linkage::Executable, .. }) => "executable",
-            Body::Binary(_) => "library",
+            Body::Interface(Interface::Probe) => "probe",
+            Body::Interface(Interface::Package(_)) => "package",
+            Body::Binary(binary) if binary.linkage == Linkage::Executable => "executable",
+            Body::Binary(_) | Body::Interface(Interface::Headers) => "library",
+            Body::Install(_) => "install",
             Body::Generate(_) => "generate",
             Body::Embed(_) => "embed",
             Body::Config(_) => "config",
             Body::Test(_) => "test",
         }
     }
-}
-
-/// Where a generator, embed or config puts its files.
-pub fn generated_folder(name: &str) -> String {
-    format!("gen/{name}")
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -183,6 +206,15 @@ pub struct Binary {
     pub visibility: Option<String>,
     pub precompile: Precompile,
     pub batch: Batch,
+    pub version: Option<LibraryVersion>,
+}
+
+#[derive(Debug)]
+pub struct LibraryVersion {
+    /// Ends the name of the installed file.
+    pub full: String,
+    /// Ends the name that programs load it by.
+    pub interface: String,
 }
 
 /// Which sources compile together as one unit.
@@ -204,17 +236,6 @@ pub enum Linkage {
     Static,
     Shared,
     Both,
-}
-
-impl Linkage {
-    /// The file that users of a binary called `name` run or link.
-    pub fn file(self, name: &str) -> String {
-        match self {
-            Self::Executable => format!("bin/{name}"),
-            Self::Static => format!("lib/lib{name}.a"),
-            Self::Shared | Self::Both => format!("lib/lib{name}.so"),
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -247,90 +268,6 @@ pub struct Generate {
     pub network: bool,
 }
 
-#[derive(Clone, Debug)]
-pub struct Embed {
-    pub file: String,
-    pub packing: Packing,
-    pub array: Array,
-}
-
-/// What is done to an embedded file, the same for every machine.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Packing {
-    /// Set if the file must be SPIR-V.
-    pub spirv: Option<Expected>,
-    /// Set to compress it, at this level.
-    pub zstd: Option<i32>,
-}
-
-/// How a program sees the embedded bytes.
-#[derive(Clone, Debug, Serialize)]
-pub struct Array {
-    pub symbol: String,
-    /// The name of the C header or the Rust module.
-    pub header: String,
-    pub rust: bool,
-    /// Whether the elements are 32-bit words.
-    pub words: bool,
-    pub alignment: u64,
-}
-
-impl Packing {
-    /// The level is that of the `zstd` program unless one is given.
-    pub fn zstd_level(compress: bool, level: Option<i64>) -> Result<Option<i32>> {
-        match (compress, level) {
-            (false, None) => Ok(None),
-            (false, Some(_)) => Err(Error::invalid("a level has no effect without compression")
-                .hint("compress with `zstd`, or remove the level")),
-            (true, None) => Ok(Some(3)),
-            (true, Some(level @ 1..=22)) => Ok(Some(level as i32)),
-            (true, Some(level)) => {
-                Err(Error::invalid(format!("zstd has no level {level}"))
-                    .hint("choose from 1 to 22"))
-            }
-        }
-    }
-}
-
-impl Embed {
-    /// The file beside a Rust module that holds its bytes.
-    pub fn data_file(module: &str) -> String {
-        format!("{module}.bin")
-    }
-
-    /// Users cast bytes to words, so the default is generous. COFF allows no more than the limit.
-    pub fn alignment(given: Option<i64>, words: bool) -> Result<u64> {
-        let least = if words { 4 } else { 1 };
-        match given.unwrap_or(16) {
-            bytes if (least..=8192).contains(&bytes) && bytes.count_ones() == 1 => Ok(bytes as u64),
-            bytes => Err(Error::invalid(format!("the array cannot be aligned to {bytes} bytes"))
-                .hint(format!("give a power of two from {least} to 8192"))),
-        }
-    }
-
-    pub fn check_words(&self) -> Result<()> {
-        if self.array.words && self.packing.zstd.is_some() {
-            let error = Error::invalid("compressed data is no array of words");
-            return Err(error.hint("embed bytes, or do not compress"));
-        }
-        Ok(())
-    }
-
-    pub fn check_symbol(symbol: &str) -> Result<()> {
-        const KEYWORDS: &str = "alignas alignof asm auto bool break case catch char class const constexpr \
-            continue default delete do double else enum explicit export extern false float for friend \
-            goto if inline int long namespace new nullptr operator private protected public register \
-            restrict return short signed sizeof static struct switch template this throw true try \
-            typedef typename typeof union unsigned using virtual void volatile while";
-        if text::is_c_identifier(symbol) && !KEYWORDS.split(' ').any(|keyword| keyword == symbol) {
-            return Ok(());
-        }
-        let error =
-            Error::invalid(format!("the symbol `{}` is no C identifier", symbol.escape_debug()));
-        Err(error.hint("use letters, digits and `_`, start with a letter, and avoid keywords"))
-    }
-}
-
 #[derive(Clone, Debug, Serialize)]
 pub struct Config {
     pub header: String,
@@ -351,6 +288,37 @@ pub struct Test {
     pub invocation: Invocation,
     pub suites: Vec<String>,
     pub should_fail: bool,
+    pub protocol: Protocol,
+    /// Whether its program is built for the target, and so goes through the toolchain's runner.
+    pub on_target: bool,
+}
+
+/// How a test reports its cases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    ExitCode,
+    GoogleTest,
+    Tap,
+}
+
+/// Installs the targets that it uses, and more files.
+#[derive(Debug)]
+pub struct Install {
+    /// A folder below the prefix, or an absolute one.
+    pub to: Option<String>,
+    /// Each file, and its name in that folder.
+    pub files: Vec<(String, String)>,
+    /// Describes the libraries among the targets.
+    pub pkg_config: Option<PkgConfig>,
+}
+
+#[derive(Debug)]
+pub struct PkgConfig {
+    pub name: String,
+    pub description: String,
+    pub version: String,
+    /// Folders below `include` that users search too.
+    pub include: Vec<String>,
 }
 
 /// A tree of sources that the recipe does not contain.

@@ -1,0 +1,271 @@
+//! Two machines in one project.
+//!
+//! The recipe is resolved for the target first. If that needs tools for the build machine, it is
+//! resolved again with the native toolchain, but only the tables that those tools reach. A
+//! generator that comes out the same both times runs once, for both.
+
+use super::edges::{self, Draft, Link, Names};
+use super::fields::Fields;
+use super::scope::{self, Locals};
+use super::{Choices, OptionValue, Pending, Resolver, Step, World, llvm, targets};
+use crate::base::{Map, Result, Set};
+use crate::model::{Body, Layout, Linkage, Machine, Project, TargetId};
+use crate::recipe::{Kind, Table};
+use crate::toolchain::{Toolchain, Tools};
+use minijinja::Value;
+
+/// Whatever the target's profile, so that a tool and all that it generates are shared between them.
+const TOOL_PROFILE: &str = "release";
+
+type Key = (Kind, String);
+
+pub struct Resolved {
+    pub project: Project,
+    /// The target's, then the build machine's if there are tools.
+    pub tools: Vec<Tools>,
+    pub options: Vec<OptionValue>,
+}
+
+/// Which tables the build machine's side evaluates.
+#[derive(Default)]
+pub struct Demand<'a> {
+    pub tools: Set<Key>,
+    wanted: Set<Key>,
+    dormant: Map<Key, Pending<'a>>,
+    /// The generators that cannot share the target's folder and files.
+    own: Set<Key>,
+}
+
+impl<'a> Demand<'a> {
+    pub(super) fn wants(&self, key: &Key) -> bool {
+        key.0 == Kind::Profile || self.tools.contains(key) || self.wanted.contains(key)
+    }
+
+    /// Gives the table if it was put aside.
+    pub(super) fn want(&mut self, key: Key) -> Option<Pending<'a>> {
+        let pending = self.dormant.remove(&key);
+        self.wanted.insert(key);
+        pending
+    }
+
+    pub(super) fn put_aside(&mut self, key: Key, pending: Pending<'a>) {
+        self.dormant.insert(key, pending);
+    }
+}
+
+/// A config mostly tells of its machine. Were it shared where it happens to agree, the commands
+/// of a tool would depend on the target.
+fn can_be_shared(kind: Kind) -> bool {
+    kind == Kind::Generate
+}
+
+fn key_of(draft: &Draft) -> Key {
+    (draft.kind, draft.name.clone())
+}
+
+impl<'a> Resolver<'a> {
+    /// Evaluates the rest. `folders` says where each source is, by name. `native` is called only
+    /// if there are tools to build.
+    pub fn finish(
+        mut self,
+        folders: &[(String, String)],
+        native: impl FnOnce() -> Result<Toolchain>,
+        world: &dyn World,
+    ) -> Result<Resolved> {
+        self.evaluate_rest(folders, world)?;
+        self.drafts.sort_by_key(|draft| draft.order);
+        let run = self.drafts.iter().flat_map(|draft| &draft.links).filter_map(|link| match link {
+            Link::Tool(name) => Some((Kind::Executable, name.clone())),
+            _ => None,
+        });
+        let needed: Set<Key> = run.chain(self.tools.iter().cloned()).collect();
+        let toolchain = (!needed.is_empty()).then(native).transpose()?;
+        let mut other = toolchain
+            .as_ref()
+            .map(|toolchain| self.for_build_machine(toolchain, needed, folders, world))
+            .transpose()?;
+
+        let mut drafts: Vec<_> = std::mem::take(&mut self.drafts)
+            .into_iter()
+            .map(|draft| (draft, self.layout()))
+            .collect();
+        let mut ids = [Map::default(), Map::default()];
+        ids[0].extend(
+            drafts.iter().enumerate().map(|(index, (draft, _))| (key_of(draft), TargetId(index))),
+        );
+        if let Some(other) = &mut other {
+            other.drafts.sort_by_key(|draft| draft.order);
+            for draft in std::mem::take(&mut other.drafts) {
+                let key = key_of(&draft);
+                let id = if other.layout_of(draft.kind, &draft.name).machine == Machine::Target {
+                    ids[0][&key]
+                } else {
+                    drafts.push((draft, Layout::TOOLS));
+                    TargetId(drafts.len() - 1)
+                };
+                ids[1].insert(key, id);
+            }
+        }
+        let tools: Vec<_> =
+            self.tools.iter().filter_map(|key| Some((key.clone(), *ids[1].get(key)?))).collect();
+        ids[0].extend(tools);
+        let names = |side: &Resolver, ids: &Map<Key, TargetId>| {
+            Names::new(side.declared.keys().map(|key| (key, ids.get(key).copied())))
+        };
+        let names = [
+            names(&self, &ids[0]),
+            other.as_ref().map_or_else(Names::default, |other| names(other, &ids[1])),
+        ];
+        let project =
+            edges::connect(drafts, &names, &Fields::of_project(&self.scope, self.recipe))?;
+
+        let mut tools = vec![self.found_tools(edges::languages(&project, Machine::Target), world)?];
+        tools.extend(
+            other
+                .map(|mut other| {
+                    other.found_tools(edges::languages(&project, Machine::Build), world)
+                })
+                .transpose()?,
+        );
+        llvm::check_unmixed(&project, &tools)?;
+        Ok(Resolved { project, tools, options: self.options })
+    }
+
+    fn for_build_machine<'b>(
+        &self,
+        toolchain: &'b Toolchain,
+        tools: Set<Key>,
+        folders: &[(String, String)],
+        world: &dyn World,
+    ) -> Result<Resolver<'b>>
+    where
+        'a: 'b,
+    {
+        let resolve = |own: Set<Key>| {
+            let mut other = Resolver::new(
+                self.recipe,
+                Choices { toolchain, profile: TOOL_PROFILE, ..self.choices },
+            )?;
+            other.demand = Some(Demand { tools: tools.clone(), own, ..Demand::default() });
+            other.evaluate_rest(folders, world).map(|()| other)
+        };
+        // Paths are part of commands, so generators that differ are found first, and moved then.
+        let hopeful = resolve(Set::default())?;
+        let own = hopeful.generators_unlike(&self.drafts);
+        if own.is_empty() { Ok(hopeful) } else { resolve(own) }
+    }
+
+    /// Each draft's links, as the tables that they may mean.
+    fn used_tables(&self) -> Vec<Vec<Key>> {
+        let keys: Vec<&Key> = self.declared.keys().collect();
+        let names =
+            Names::new(keys.iter().enumerate().map(|(index, &key)| (key, Some(TargetId(index)))));
+        let used = |draft: &Draft| {
+            draft
+                .links
+                .iter()
+                .flat_map(|link| names.candidates(link))
+                .map(|id| keys[id.0].clone())
+                .collect()
+        };
+        self.drafts.iter().map(used).collect()
+    }
+
+    fn generators_unlike(&self, theirs: &[Draft]) -> Set<Key> {
+        let meaning = |draft: &Draft| format!("{:?}", (&draft.body, &draft.public));
+        let theirs: Map<Key, &Draft> = theirs.iter().map(|draft| (key_of(draft), draft)).collect();
+        let generators = self
+            .drafts
+            .iter()
+            .zip(self.used_tables())
+            .filter(|(draft, _)| can_be_shared(draft.kind));
+        let generators: Vec<_> = generators.collect();
+        let unlike = generators.iter().filter(|(draft, _)| {
+            theirs.get(&key_of(draft)).is_none_or(|twin| meaning(twin) != meaning(draft))
+        });
+        let mut own: Set<Key> = unlike.map(|(draft, _)| key_of(draft)).collect();
+        loop {
+            let differs = |key: &Key| {
+                matches!(key.0, Kind::Library | Kind::Embed | Kind::Config) || own.contains(key)
+            };
+            let users = generators.iter().filter(|(_, used)| used.iter().any(differs));
+            let more: Vec<Key> =
+                users.map(|(draft, _)| key_of(draft)).filter(|key| !own.contains(key)).collect();
+            if more.is_empty() {
+                return own;
+            }
+            own.extend(more);
+        }
+    }
+
+    /// The tables that were put aside, and that a finished one uses.
+    pub(super) fn wake_what_is_used(&mut self) -> Vec<Pending<'a>> {
+        let used = self.demand.is_some().then(|| self.used_tables().concat());
+        used.into_iter().flatten().filter_map(|key| self.demand.as_mut()?.want(key)).collect()
+    }
+
+    pub(super) fn layout(&self) -> Layout {
+        match self.demand {
+            Some(_) => Layout::TOOLS,
+            None => Layout {
+                machine: Machine::Target,
+                windows: self.choices.toolchain.is_for_windows(),
+            },
+        }
+    }
+
+    /// A generator that serves both machines is the target's.
+    pub(super) fn layout_of(&self, kind: Kind, name: &str) -> Layout {
+        let is_shared =
+            |demand: &Demand| can_be_shared(kind) && !demand.own.contains(&(kind, name.to_owned()));
+        if self.demand.as_ref().is_some_and(is_shared) {
+            Layout { machine: Machine::Target, windows: false }
+        } else {
+            self.layout()
+        }
+    }
+
+    /// Of a table with `machine = "build"`, the target's side knows only where its file will be.
+    pub(super) fn leave_to_build_machine(
+        &mut self,
+        table: &Table,
+        name: &str,
+        locals: &Locals,
+        world: Option<&dyn World>,
+    ) -> Step<bool> {
+        let fields = Fields::bare(&self.scope, table, name, locals);
+        let Some(world) = world.filter(|_| fields.has("machine")) else { return Ok(false) };
+        if !fields.choice("machine", &[("target", false), ("build", true)])? {
+            return Ok(false);
+        }
+        let is_binary = matches!(table.kind, Kind::Library | Kind::Executable);
+        let value = match is_binary.then(|| targets::linkage(&fields)).transpose()?.flatten() {
+            Some(linkage) => Value::from(world.roots().real(&Layout::TOOLS.binary(linkage, name))),
+            None => scope::absent(format!("`{}` is for the build machine only", fields.title())),
+        };
+        self.scope.define(table.kind, name, value);
+        self.tools.extend(is_binary.then(|| (table.kind, name.to_owned())));
+        Ok(true)
+    }
+
+    /// In a cross build, a generator whose program is an executable of the recipe gets a native one.
+    pub(super) fn run_tool_of_build_machine(&self, draft: &mut Draft, world: &dyn World) {
+        let (Body::Generate(generate), Some(_)) =
+            (&mut draft.body, &self.choices.toolchain.platform)
+        else {
+            return;
+        };
+        let file = |layout: Layout, name: &str| {
+            world.roots().real(&layout.binary(Linkage::Executable, name))
+        };
+        let program = &mut generate.invocation.command[0];
+        for link in &mut draft.links {
+            if let Link::Mentioned(Kind::Executable, name) = link
+                && *program == file(self.layout(), name)
+            {
+                *program = file(Layout::TOOLS, name);
+                *link = Link::Tool(name.clone());
+            }
+        }
+    }
+}

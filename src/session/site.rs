@@ -1,0 +1,211 @@
+//! One build folder while it is in use: its recipe, its sources, and what it remembers.
+
+use super::folder::{BuildFolder, CREATED, SEAL, STATE};
+use super::{Session, Variant};
+use crate::base::{Digest, Result, Roots, path, text};
+use crate::events::{Event, Summary};
+use crate::exec::Shared;
+use crate::facts::{Disk, Seal, State};
+use crate::model::{Machine, Origin, Source};
+use crate::recipe::Recipe;
+use crate::resolve::{Choices, Given, Resolver};
+use crate::store::{Fetcher, Tree};
+use crate::sys::{Sight, fs};
+use crate::toolchain::{self, Surroundings, Toolchain};
+use parking_lot::Mutex;
+
+const UNPACKED: &str = ".tepui/unpacked";
+
+/// All that a resolver starts from.
+pub struct Inputs {
+    pub seal: Seal,
+    pub recipe: Recipe,
+    /// The folder of the recipe.
+    pub project: String,
+    toolchain: Toolchain,
+    /// The toolchain's, then the user's.
+    options: Vec<Given>,
+}
+
+pub struct Site<'a> {
+    pub variant: &'a Variant,
+    pub inputs: Inputs,
+    /// With checkouts in place of what they replace.
+    pub sources: Vec<(Source, Tree)>,
+    pub folder: Mutex<BuildFolder>,
+    pub disk: Disk,
+    pub state: State,
+    pub history_id: Digest,
+    /// Set it to seal the build folder: the request's digest, and how many actions it covers.
+    pub sealed: Mutex<Option<(Digest, usize)>>,
+}
+
+impl Session<'_> {
+    pub(super) fn toolchain(
+        &self,
+        choice: &str,
+        machine: Machine,
+        project: &str,
+        seal: &Seal,
+    ) -> Result<Toolchain> {
+        let (variable, read) =
+            (&|name: &str| seal.variable(name), &mut |file: &str| seal.read(file));
+        Toolchain::load(
+            choice,
+            machine,
+            &self.environment,
+            &mut Surroundings { project, variable, read },
+        )
+    }
+
+    fn read_inputs(&self, variant: &Variant) -> Result<Inputs> {
+        let (seal, file) = (Seal::default(), self.settings.find_recipe()?);
+        let recipe = Recipe::load(&file, &mut |file| seal.read(file))?;
+        let project = path::parent(&file).to_owned();
+        let toolchain = self.toolchain(&variant.toolchain, Machine::Target, &project, &seal)?;
+        if !toolchain.ignored.is_empty() {
+            let message = format!(
+                "toolchain `{}` sets {}, which tepui leaves to the recipe and to its own flags",
+                toolchain.name,
+                text::list(&toolchain.ignored)
+            );
+            (self.listener)(&Event::Warning { message: &message });
+        }
+        let mut options = Vec::new();
+        for entry in toolchain.entries("options") {
+            options.push(Given {
+                name: entry.key.clone(),
+                value: entry.value.spell()?,
+                span: Some(entry.span.clone()),
+                shared: true,
+            });
+        }
+        options.extend(self.settings.options.iter().cloned());
+        Ok(Inputs { seal, recipe, project, toolchain, options })
+    }
+
+    /// One that knows the options and the sources.
+    pub(super) fn resolver<'r>(
+        &'r self,
+        inputs: &'r Inputs,
+        variant: &'r Variant,
+    ) -> Result<Resolver<'r>> {
+        let choices = Choices {
+            options: &inputs.options,
+            checkouts: &self.settings.sources,
+            profile: &variant.profile,
+            toolchain: &inputs.toolchain,
+            environment: &self.environment,
+        };
+        Resolver::new(&inputs.recipe, choices)
+    }
+
+    /// Downloads and unpacks every source. Returns their names and folders.
+    pub fn fetch(&self) -> Result<Vec<(String, String)>> {
+        let variant = &self.settings.variants[0];
+        let inputs = self.read_inputs(variant)?;
+        let sources =
+            self.fetch_sources(self.resolver(&inputs, variant)?.sources(), &inputs, variant)?;
+        Ok(sources.into_iter().map(|(source, tree)| (source.name, tree.folder)).collect())
+    }
+
+    fn fetch_sources(
+        &self,
+        sources: &[Source],
+        inputs: &Inputs,
+        variant: &Variant,
+    ) -> Result<Vec<(Source, Tree)>> {
+        let settings = &self.settings;
+        let known: Vec<_> = sources.iter().map(|source| source.name.as_str()).collect();
+        Given::check_names(&settings.sources, "source", &known, |name| known.contains(&name))?;
+        let note = |message: String| (self.listener)(&Event::Note { message: &message });
+        let fetcher = Fetcher {
+            store: &settings.store,
+            downloads: &settings.downloads,
+            offline: settings.offline,
+            search_path: self.environment.search_path(),
+            note: &note,
+        };
+        let spare = path::join(&settings.build_folder(&inputs.project, variant), UNPACKED);
+        let fetch = |source: &Source| {
+            let mut source = source.clone();
+            let given = settings.sources.iter().map(|given| (&given.name, &given.value));
+            let moved = self
+                .trial
+                .iter()
+                .flat_map(|trial| &trial.sources)
+                .map(|(name, folder)| (name, folder));
+            if let Some((_, folder)) = given.chain(moved).rfind(|(name, _)| **name == source.name) {
+                source.origin = Origin::Folder(folder.clone());
+            }
+            if let Origin::Folder(folder) = &source.origin {
+                inputs.seal.watch(Sight::Identity, folder);
+            }
+            let tree = fetcher.fetch(&source, &spare)?;
+            inputs.seal.watch(Sight::Identity, &tree.folder);
+            Ok((source, tree))
+        };
+        sources.iter().map(fetch).collect()
+    }
+
+    /// Locks the build folder.
+    pub(super) fn open<'v>(&self, variant: &'v Variant) -> Result<Site<'v>> {
+        let inputs = self.read_inputs(variant)?;
+        let resolver = self.resolver(&inputs, variant)?;
+        let sources = self.fetch_sources(resolver.sources(), &inputs, variant)?;
+        let history_id = Digest::of_value(&(
+            resolver.project_name(),
+            toolchain::name(&variant.toolchain),
+            &variant.profile,
+        ));
+        drop(resolver);
+        let folder = BuildFolder::open(
+            &self.settings.build_folder(&inputs.project, variant),
+            &inputs.project,
+            self.listener,
+        )?;
+        let roots = Roots::new(&folder.path, &inputs.project, &folders_of(&sources));
+        folder.link(&roots)?;
+        let disk = Disk::new(roots, self.environment.search_path());
+        let saved = fs::read(&folder.file(STATE)).ok();
+        let state = saved.and_then(|bytes| State::decode(&bytes, &disk, true)).unwrap_or_default();
+        Ok(Site {
+            variant,
+            inputs,
+            sources,
+            folder: Mutex::new(folder),
+            disk,
+            state,
+            history_id,
+            sealed: Mutex::new(None),
+        })
+    }
+}
+
+pub fn folders_of(sources: &[(Source, Tree)]) -> Vec<(String, String)> {
+    sources.iter().map(|(source, tree)| (source.name.clone(), tree.folder.clone())).collect()
+}
+
+impl Site<'_> {
+    /// Keeps what was learnt, for the next build.
+    pub fn save(&self, summary: &Summary, shared: &Shared) {
+        let Self { disk, state, inputs: Inputs { seal, .. }, .. } = self;
+        let folder = self.folder.lock();
+        let encoded = state.needs_saving(disk).then(|| state.encode(disk));
+        // A small edit leaves the earlier history about as good a guide to misses.
+        if let Some(state) = encoded.as_ref().filter(|_| summary.ran > summary.fresh / 20) {
+            shared.try_store(|store| store.put_history(self.history_id, state));
+        }
+        let save = || {
+            encoded.iter().try_for_each(|state| folder.write(STATE, state))?;
+            disk.settle();
+            let Some((request, actions)) = *self.sealed.lock() else { return Ok(()) };
+            // If one of these is damaged, the next build mends it while the other can help.
+            [STATE, CREATED].iter().for_each(|name| seal.watch(Sight::File, &folder.file(name)));
+            folder.write(SEAL, &seal.encode(request, actions, disk))
+        };
+        if let Err(error) = save() {
+            shared.warn("state", &format!("the next build will have more to do: {error}"));
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Says what a Meson cross or native file means, in the keys of a toolchain file.
+
+use crate::base::{Result, Span};
+use crate::recipe::{Data, Entry, Node};
+
+/// Gives the toolchain, and the built-in options that have no counterpart in it.
+pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, Vec<String>)> {
+    let mut document = Node { data: Data::Table(Vec::new()), span: span.clone() };
+    let (mut ignored, mut needs_runner) = (Vec::new(), true);
+    for Entry { key: section, value: table, .. } in sections {
+        if section == "host_machine" {
+            let text = |key: &str| {
+                table
+                    .get(key)
+                    .ok_or_else(|| table.span.error(format!("`[host_machine]` has no `{key}`")))?
+                    .text()
+            };
+            let triple = format!("{}-{}", text("cpu_family")?, text("system")?);
+            set(
+                &mut document,
+                &["target", "triple"],
+                Node { data: Data::Text(triple), span: table.span.clone() },
+            );
+        }
+        for Entry { key, value, .. } in table.into_entries()? {
+            let prefixed = |prefix: &str| {
+                Ok::<_, crate::base::Error>(list(
+                    vec![format!("{prefix}{}", value.text()?)],
+                    &value.span,
+                ))
+            };
+            let (place, value): (&[&str], _) = match (section.as_str(), key.as_str()) {
+                ("binaries", "c" | "cpp" | "ar" | "strip") => (&["tools", &key], as_list(value)),
+                ("binaries", "pkg-config" | "pkgconfig") => {
+                    (&["tools", "pkg_config"], as_list(value))
+                }
+                ("binaries", "exe_wrapper") => (&["target", "runner"], as_list(value)),
+                ("binaries", "c_ld" | "cpp_ld") => (&["flags", "link"], prefixed("-fuse-ld=")?),
+                ("binaries", _) => (&["programs", &key], as_list(value)),
+                ("host_machine", "endian") => (&["target", "endian"], value),
+                ("properties" | "built-in options", "c_args") => {
+                    (&["flags", "c"], as_flags(value)?)
+                }
+                ("properties" | "built-in options", "cpp_args") => {
+                    (&["flags", "cpp"], as_flags(value)?)
+                }
+                ("properties" | "built-in options", "c_link_args" | "cpp_link_args") => {
+                    (&["flags", "link"], as_flags(value)?)
+                }
+                ("built-in options", "c_std") => (&["flags", "c"], prefixed("-std=")?),
+                ("built-in options", "cpp_std") => (&["flags", "cpp"], prefixed("-std=")?),
+                ("built-in options", "pkg_config_path") => {
+                    (&["pkg_config", "path"], as_list(value))
+                }
+                ("properties", "pkg_config_libdir") => (&["pkg_config", "libdir"], as_list(value)),
+                ("properties", "sys_root") => (&["pkg_config", "sysroot"], value),
+                // Mesa's own convention: names with spaces between them.
+                ("properties", "xfail") => (&["tests", "xfail"], as_flags(value)?),
+                ("properties", "needs_exe_wrapper") => {
+                    needs_runner = !matches!(value.data, Data::Bool(false));
+                    continue;
+                }
+                ("properties", _) => (&["properties", &key], value),
+                ("project options", _) => (&["options", &key], value),
+                ("built-in options" | "paths", _) => {
+                    ignored.push(key);
+                    continue;
+                }
+                _ => continue,
+            };
+            set(&mut document, place, value);
+        }
+    }
+    if !needs_runner && document.get("target.runner").is_none() {
+        set(&mut document, &["target", "runner"], list(Vec::new(), span));
+    }
+    Ok((document, ignored))
+}
+
+fn list(words: Vec<String>, span: &Span) -> Node {
+    let items = words.into_iter().map(|word| Node { data: Data::Text(word), span: span.clone() });
+    Node { data: Data::List(items.collect()), span: span.clone() }
+}
+
+fn as_list(value: Node) -> Node {
+    if let Data::Text(text) = value.data { list(vec![text], &value.span) } else { value }
+}
+
+fn as_flags(value: Node) -> Result<Node> {
+    let Data::Text(text) = &value.data else { return Ok(value) };
+    Ok(list(
+        shlex::split(text).ok_or_else(|| value.span.error("this has an unclosed quote"))?,
+        &value.span,
+    ))
+}
+
+/// Flags add up, except that what C and C++ both link with is given once.
+fn set(table: &mut Node, place: &[&str], value: Node) {
+    let (Data::Table(entries), [key, rest @ ..]) = (&mut table.data, place) else { return };
+    let index = entries.iter().position(|entry| entry.key == *key).unwrap_or_else(|| {
+        let empty = Node { data: Data::Table(Vec::new()), span: value.span.clone() };
+        entries.push(Entry { key: (*key).into(), span: value.span.clone(), value: empty });
+        entries.len() - 1
+    });
+    let known = &mut entries[index].value;
+    match (&mut known.data, value.data) {
+        (_, data) if !rest.is_empty() => set(known, rest, Node { data, span: value.span }),
+        (Data::List(items), Data::List(more)) => {
+            let words = |items: &[Node]| {
+                Vec::from_iter(items.iter().map(|item| item.text().ok().map(String::from)))
+            };
+            if more.is_empty() || !words(items).windows(more.len()).any(|run| run == words(&more)) {
+                items.extend(more);
+            }
+        }
+        (_, data) => *known = Node { data, span: value.span },
+    }
+}
