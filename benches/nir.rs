@@ -1,7 +1,7 @@
 //! Mesa's NIR with tepui and with Meson and Ninja: the same sources, targets, flags and jobs.
 //!
 //! `cargo bench --bench nir -- CASE...` runs some of `release`, `debugoptimized`, `debug`,
-//! `warm` and `blob`. `RUNS` sets how often the slow cases are repeated.
+//! `matrix`, `warm` and `blob`. `RUNS` sets how often the slow cases are repeated.
 
 mod support;
 
@@ -60,7 +60,7 @@ impl Nir {
     }
 
     /// Both sides define the same symbols, with functions of the same size.
-    fn assert_same_symbols(&self, checkout: &str) {
+    fn assert_same_symbols(&self, ours: &str, peer: &str) {
         let symbols = |archive: String| -> BTreeSet<(String, String)> {
             let describe = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
                 [_, size, "T" | "t", name] => Some((name.to_owned(), size.to_owned())),
@@ -74,9 +74,8 @@ impl Nir {
                 .collect()
         };
         for archive in ARCHIVES {
-            let ours =
-                symbols(format!("{checkout}/ours/lib/{}", archive.rsplit('/').next().unwrap()));
-            let peer = symbols(format!("{checkout}/peer/{archive}"));
+            let ours = symbols(format!("{ours}/lib/{}", archive.rsplit('/').next().unwrap()));
+            let peer = symbols(format!("{peer}/{archive}"));
             assert!(
                 !ours.is_empty() && ours == peer,
                 "{archive}: {:?}",
@@ -86,19 +85,16 @@ impl Nir {
     }
 
     /// Each source gets the same flags for code generation on both sides.
-    fn assert_same_flags(&self, checkout: &str) {
+    fn assert_same_flags(&self, ours: &str, peer: &str) {
         let is_ours = |object: &str| {
             let folders = ["nir", "compiler", "mesa_util"]
                 .map(|name| [format!("lib{name}.a.p/"), format!("obj/lib/{name}/")]);
             folders.iter().flatten().any(|folder| object.contains(folder))
         };
         let flags = |build: &str| {
-            code_flags(
-                &self.bench.read(&format!("{checkout}/{build}/compile_commands.json")),
-                is_ours,
-            )
+            code_flags(&self.bench.read(&format!("{build}/compile_commands.json")), is_ours)
         };
-        let (ours, peer) = (flags("ours"), flags("peer"));
+        let (ours, peer) = (flags(ours), flags(peer));
         assert!(ours.len() > 200 && ours.keys().eq(peer.keys()));
         ours.iter().zip(&peer).for_each(|(ours, peer)| assert_eq!(ours, peer));
     }
@@ -118,13 +114,52 @@ impl Nir {
             peers.push(peer);
             (peer, started.elapsed().as_secs_f64())
         });
-        self.assert_same_flags("a");
-        self.assert_same_symbols("a");
+        self.assert_same_flags("a/ours", "a/peer");
+        self.assert_same_symbols("a/ours", "a/peer");
         compare(&format!("Cold, {profile}, with `-D batch=true`"), runs, |run| {
             self.bench.run("rm -rf cache a/ours");
             (peers[run], self.bench.time(&[&(self.tepui("a", profile) + " -D batch=true")]))
         });
         peak
+    }
+
+    /// Three machines. Meson's Mesa embeds libclc only with LLVM for the target, so neither side does.
+    fn matrix(&self, profile: &str, runs: usize) {
+        const MACHINES: [&str; 3] = ["native", "aarch64-linux-gnu", "riscv64-linux-gnu"];
+        let bench = &self.bench;
+        let options = MESON_OPTIONS
+            .replace("-Dgallium-opencl=icd -Dstatic-libclc=all -Dzstd=enabled", "-Dzstd=disabled")
+            + " -Dzlib=disabled -Dshader-cache=disabled -Dllvm=disabled";
+        let mut peer = Vec::new();
+        for machine in MACHINES {
+            let mut setup = format!(
+                "meson setup a/peer/{machine} a/mesa --native-file plain.ini -Dbuildtype={profile} {options}"
+            );
+            if let Some((cpu, _)) = machine.split_once('-') {
+                bench.write(&format!("{machine}.ini"), &format!(
+                    "[binaries]\nc = '{machine}-gcc'\ncpp = '{machine}-g++'\nar = '{machine}-ar'\npkg-config = 'pkg-config'\n\
+                     [properties]\npkg_config_libdir = '/nonexistent'\n\
+                     [host_machine]\nsystem = 'linux'\ncpu_family = '{cpu}'\ncpu = '{cpu}'\nendian = 'little'\n"
+                ));
+                setup += &format!(" --cross-file {machine}.ini");
+            }
+            peer.extend([setup, self.ninja("a").replace("a/peer", &format!("a/peer/{machine}"))]);
+        }
+        let toolchains: String =
+            MACHINES.iter().map(|machine| format!(" --toolchain {machine}")).collect();
+        let ours = self.tepui("a", profile)
+            + &toolchains
+            + " -Dlibclc=disabled -Dzstd=disabled -Dzlib=disabled";
+        compare(&format!("Cold, {profile}, for three machines"), runs, |_| {
+            bench.run("rm -rf cache");
+            self.check_out("a");
+            (bench.time(&Vec::from_iter(peer.iter().map(String::as_str))), bench.time(&[&ours]))
+        });
+        for machine in MACHINES {
+            let (ours, peer) = (format!("a/ours/{machine}-{profile}"), format!("a/peer/{machine}"));
+            self.assert_same_flags(&ours, &peer);
+            self.assert_same_symbols(&ours, &peer);
+        }
     }
 
     fn rebuild(&self, checkout: &str) -> (f64, f64) {
@@ -150,7 +185,7 @@ impl Nir {
             (peer, self.bench.time(&[&self.tepui("b", "release")]))
         });
         assert!(self.bench.ccache_hits() > 250, "the peer's cache must be warm too");
-        self.assert_same_symbols("b");
+        self.assert_same_symbols("b/ours", "b/peer");
 
         // An edit misses ccache, which then only costs time, so the peer goes without it here.
         self.bench.time(&[
@@ -172,7 +207,7 @@ impl Nir {
         compare("Edit one small `.c`", 11, |run| {
             edit("nir_lower_alpha_test.c", "\n", format!("\nint small_edit{run} = 1;"))
         });
-        self.assert_same_symbols("b");
+        self.assert_same_symbols("b/ours", "b/peer");
         compare("Nothing to do", 51, |_| self.rebuild("b"));
     }
 
@@ -209,6 +244,9 @@ fn main() {
         .into_iter()
         .filter(|profile| nir.bench.wants(profile));
     let peak = profiles.map(|profile| nir.cold(profile, runs)).max();
+    for profile in ["release", "debug"].into_iter().filter(|_| nir.bench.wants("matrix")) {
+        nir.matrix(profile, runs);
+    }
     if nir.bench.wants("warm") {
         nir.warm(runs);
     }
