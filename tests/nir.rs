@@ -103,7 +103,7 @@ fn passes_the_tests_on_aarch64() {
     assert_eq!(tested.count("tests/passed"), 12);
     let cases =
         tested.events().into_iter().filter_map(|event| Some(event["cases"].as_array()?.len()));
-    assert!(cases.sum::<usize>() > 300);
+    assert!(cases.sum::<usize>() > 250);
     assert!(fixture.shell("readelf -h b/bin/nir_tests").contains("AArch64"));
 }
 

@@ -56,11 +56,11 @@ impl Resolver<'_> {
         fields: &Fields,
         world: &dyn World,
     ) -> Step<Vec<Vec<String>>> {
-        if let Some(tool) = self.choices.toolchain.programs.get(name) {
+        if let Some(tool) = self.toolchain_of(fields)?.programs.get(name) {
             return Ok(vec![self.need_tool(tool, "program", world)?]);
         }
         // Those on `PATH` describe this machine's packages.
-        if self.choices.toolchain.platform.is_some() && !name.contains('/') {
+        if self.toolchain_of(fields)?.platform.is_some() && !name.contains('/') {
             return Ok(Vec::new());
         }
         let folder = fields.place(world)?.real;

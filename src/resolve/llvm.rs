@@ -72,11 +72,13 @@ impl Resolver<'_> {
             replies[1].stdout.split_whitespace().map(|name| path::join(libdir, name)).collect();
         let shared = libraries.iter().any(|file| !file.ends_with(".a"));
         flags.link.splice(..0, libraries);
-        if shared && self.choices.toolchain.platform.is_none() {
+        if shared && self.toolchain_of(fields)?.platform.is_none() {
             flags.link.extend(Compiler::linker_option(&format!("-rpath={libdir}")));
         }
         flags.compile[Language::Cpp].extend((rtti == "NO").then(|| "-fno-rtti".into()));
-        if let Some(problem) = self.check_llvm(version, &flags, fields, world)? {
+        if !self.is_for_other_machine(fields)?
+            && let Some(problem) = self.check_llvm(version, &flags, fields, world)?
+        {
             return Ok(Err(format!(
                 "`{}` describes LLVM {version}, but {problem}",
                 text::shell(program)
@@ -110,7 +112,7 @@ impl Resolver<'_> {
         let number =
             |text: &str| text.split('.').next().and_then(|major| major.parse::<u32>().ok());
         let major = number(version).unwrap_or(0);
-        let can_run = self.choices.toolchain.platform.is_none();
+        let can_run = self.toolchain_of(fields)?.platform.is_none();
         let mut prober = self.prober_with(flags, fields, world)?;
         let headers =
             prober.expand("#include <llvm/Config/llvm-config.h>\ntepui LLVM_VERSION_STRING");

@@ -64,14 +64,8 @@ fn key_of(draft: &Draft) -> Key {
 }
 
 impl<'a> Resolver<'a> {
-    /// Evaluates the rest. `folders` says where each source is, by name. `native` is called only
-    /// if there are tools to build.
-    pub fn finish(
-        mut self,
-        folders: &[(String, String)],
-        native: impl FnOnce() -> Result<Toolchain>,
-        world: &dyn World,
-    ) -> Result<Resolved> {
+    /// Evaluates the rest. `folders` says where each source is, by name.
+    pub fn finish(mut self, folders: &[(String, String)], world: &dyn World) -> Result<Resolved> {
         self.evaluate_rest(folders, world)?;
         self.drafts.sort_by_key(|draft| draft.order);
         let run = self.drafts.iter().flat_map(|draft| &draft.links).filter_map(|link| match link {
@@ -79,10 +73,9 @@ impl<'a> Resolver<'a> {
             _ => None,
         });
         let needed: Set<Key> = run.chain(self.tools.iter().cloned()).collect();
-        let toolchain = (!needed.is_empty()).then(native).transpose()?;
-        let mut other = toolchain
-            .as_ref()
-            .map(|toolchain| self.for_build_machine(toolchain, needed, folders, world))
+
+        let mut other = (!needed.is_empty())
+            .then(|| self.for_build_machine(needed, folders, world))
             .transpose()?;
 
         let mut drafts: Vec<_> = std::mem::take(&mut self.drafts)
@@ -131,16 +124,13 @@ impl<'a> Resolver<'a> {
         Ok(Resolved { project, tools, options: self.options })
     }
 
-    fn for_build_machine<'b>(
+    fn for_build_machine(
         &self,
-        toolchain: &'b Toolchain,
         tools: Set<Key>,
         folders: &[(String, String)],
         world: &dyn World,
-    ) -> Result<Resolver<'b>>
-    where
-        'a: 'b,
-    {
+    ) -> Result<Self> {
+        let toolchain = self.choices.build_toolchain;
         let resolve = |own: Set<Key>| {
             let mut other = Resolver::new(
                 self.recipe,
@@ -225,6 +215,20 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    pub(super) fn is_for_other_machine(&self, fields: &Fields) -> Step<bool> {
+        Ok(self.demand.is_none()
+            && fields.choice("machine", &[("target", false), ("build", true)])?)
+    }
+
+    /// The target's side may read the variables of a package of the build machine's.
+    pub(super) fn toolchain_of(&self, package: &Fields) -> Step<&'a Toolchain> {
+        Ok(if self.is_for_other_machine(package)? {
+            self.choices.build_toolchain
+        } else {
+            self.choices.toolchain
+        })
+    }
+
     /// Of a table with `machine = "build"`, the target's side knows only where its file will be.
     pub(super) fn leave_to_build_machine(
         &mut self,
@@ -234,10 +238,8 @@ impl<'a> Resolver<'a> {
         world: Option<&dyn World>,
     ) -> Step<bool> {
         let fields = Fields::bare(&self.scope, table, name, locals);
-        let Some(world) = world.filter(|_| fields.has("machine")) else { return Ok(false) };
-        if !fields.choice("machine", &[("target", false), ("build", true)])? {
-            return Ok(false);
-        }
+        let is_left = table.kind != Kind::Package && self.is_for_other_machine(&fields)?;
+        let Some(world) = world.filter(|_| is_left) else { return Ok(false) };
         let is_binary = matches!(table.kind, Kind::Library | Kind::Executable);
         let value = match is_binary.then(|| targets::linkage(&fields)).transpose()?.flatten() {
             Some(linkage) => Value::from(world.roots().real(&Layout::TOOLS.binary(linkage, name))),

@@ -97,6 +97,8 @@ pub struct Choices<'a> {
     pub checkouts: &'a [Given],
     pub profile: &'a str,
     pub toolchain: &'a Toolchain,
+    /// For tools that the build runs.
+    pub build_toolchain: &'a Toolchain,
     pub environment: &'a Environment,
 }
 
@@ -281,7 +283,7 @@ impl<'a> Resolver<'a> {
         if !is_needed && !fields::holds(&scope, &table.body, locals)? {
             return Ok(self.leave_out(table, name)?);
         }
-        if self.demand.is_none() && self.leave_to_build_machine(table, name, locals, world)? {
+        if self.leave_to_build_machine(table, name, locals, world)? {
             return Ok(());
         }
         let fields = Fields::new(&scope, table, name, locals)?;

@@ -68,7 +68,7 @@ impl Resolver<'_> {
         fields: &Fields,
         world: &dyn World,
     ) -> Step<Vec<Reply>> {
-        let environment = self.choices.toolchain.package_environment.clone();
+        let environment = self.toolchain_of(fields)?.package_environment.clone();
         let ask = |arguments: &&[&str]| {
             let words =
                 program.iter().cloned().chain(arguments.iter().map(|&word| word.into())).collect();
@@ -104,7 +104,7 @@ impl Resolver<'_> {
             Ok(package) => package,
             Err(why) if need == Need::Required => {
                 let advice = match tool {
-_ if self.choices.toolchain.platform.is_some() => "install it for the target, where the toolchain's `pkg_config.libdir` or `programs` lead".into(),
+_ if self.toolchain_of(fields)?.platform.is_some() => "install it for the target, where the toolchain's `pkg_config.libdir` or `programs` lead".into(),
                     Some(tool) => {
                         format!("install it, and put the folder of its `{tool}` on `PATH`")
                     }
@@ -133,7 +133,7 @@ _ if self.choices.toolchain.platform.is_some() => "install it for the target, wh
             .iter()
             .find(|(name, _)| name == "includedir")
             .and_then(|(_, folder)| folder.as_str());
-        if let (Some(folder), Some(_)) = (folder, &self.choices.toolchain.platform) {
+        if let (Some(folder), Some(_)) = (folder, &self.toolchain_of(fields)?.platform) {
             let shared = self
                 .compiler(Language::C)?
                 .hidden
@@ -145,19 +145,13 @@ _ if self.choices.toolchain.platform.is_some() => "install it for the target, wh
         let module = (tool.is_none() && fields.link()? != Link::Static).then_some(name);
         let variables = variables.iter().map(|(name, value)| (name.as_str(), value.clone()));
         let value = scope::record(&title, variables.chain([("version", Value::from(version))]));
-        Ok((
-            value,
-            Some(Draft::new(
-                fields,
-                Body::Interface(Interface::Package(module)),
-                public,
-                Vec::new(),
-            )),
-        ))
+        let draft =
+            Draft::new(fields, Body::Interface(Interface::Package(module)), public, Vec::new());
+        Ok((value, (!self.is_for_other_machine(fields)?).then_some(draft)))
     }
 
     fn ask_pkg_config(&mut self, name: &str, fields: &Fields, world: &dyn World) -> Step<Found> {
-        let tool = &self.choices.toolchain.pkg_config;
+        let tool = &self.toolchain_of(fields)?.pkg_config;
         let Some(mut program) = self.find_tool(tool, world) else {
             return Ok(Err(format!(
                 "cannot find `{}`, which is needed to find `{name}`",

@@ -109,14 +109,8 @@ impl Session<'_> {
         let (inputs, settings) = (&site.inputs, &self.settings);
         let window =
             Window { site, executor, trial: self.trial.as_ref(), asked: Default::default() };
-        let native = || {
-            self.toolchain(&settings.build_toolchain, Machine::Build, &inputs.project, &inputs.seal)
-        };
-        let Resolved { project, tools, options } = self.resolver(inputs, site.variant)?.finish(
-            &folders_of(&site.sources),
-            native,
-            &window,
-        )?;
+        let Resolved { project, tools, options } =
+            self.resolver(inputs, site.variant)?.finish(&folders_of(&site.sources), &window)?;
         Ok(Loaded {
             lowered: lower::lower(&project, &tools, &self.environment, manner)?,
             probes: window.asked.into_inner(),

@@ -23,6 +23,7 @@ pub struct Inputs {
     /// The folder of the recipe.
     pub project: String,
     toolchain: Toolchain,
+    build_toolchain: Toolchain,
     /// The toolchain's, then the user's.
     options: Vec<Given>,
 }
@@ -41,7 +42,7 @@ pub struct Site<'a> {
 }
 
 impl Session<'_> {
-    pub(super) fn toolchain(
+    fn toolchain(
         &self,
         choice: &str,
         machine: Machine,
@@ -81,7 +82,9 @@ impl Session<'_> {
             });
         }
         options.extend(self.settings.options.iter().cloned());
-        Ok(Inputs { seal, recipe, project, toolchain, options })
+        let build_toolchain =
+            self.toolchain(&self.settings.build_toolchain, Machine::Build, &project, &seal)?;
+        Ok(Inputs { seal, recipe, project, toolchain, build_toolchain, options })
     }
 
     /// One that knows the options and the sources.
@@ -95,6 +98,7 @@ impl Session<'_> {
             checkouts: &self.settings.sources,
             profile: &variant.profile,
             toolchain: &inputs.toolchain,
+            build_toolchain: &inputs.build_toolchain,
             environment: &self.environment,
         };
         Resolver::new(&inputs.recipe, choices)

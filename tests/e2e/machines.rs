@@ -81,6 +81,11 @@ fn each_machine_needs_only_its_own_packages() {
         .with("arm.toml", "extends = 'armhf'\npkg_config.libdir = ['pc']");
     app.edit("tepui.toml", "uses = [\"common\"]", "uses = ['common', 'zlib']");
     app.edit("tool.c", "int main(void) {", "#include <zlib.h>\nint main(void) { zlibVersion();");
+    app.edit(
+        "tepui.toml",
+        "[\"main.c\"]",
+        "['main.c']\ndefines = ['ZLIB=${package.zlib.version | c_string}']",
+    );
     app.tepui("run app --toolchain arm.toml").exits(84);
     app.edit("tepui.toml", "kind = \"shared\"", "machine = 'build'");
     app.tepui("build --toolchain arm.toml").exits(2).says("`common` is for the build machine only");
