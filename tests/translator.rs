@@ -28,7 +28,13 @@ fn builds_in_two_units_and_passes_its_tests() {
     let fixture = Fixture::new("");
     let built = translator(&fixture, "build").succeeds();
     assert_eq!(built.count("ran"), 5, "{:?}", built.ran());
-    assert_eq!(fixture.read("b/compile_commands.json").matches(".batch.o\",").count(), 40);
+    assert_eq!(
+        fixture
+            .read("b/compile_commands.json")
+            .matches("\"output\":\"obj/lib/LLVMSPIRVLib/")
+            .count(),
+        40
+    );
     let tested = translator(&fixture, "test").succeeds();
     assert_eq!(tested.count("tests/passed"), 3);
     info_agrees_with_the_translator(&fixture);

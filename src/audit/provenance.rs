@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 pub struct Artifact {
     pub name: String,
     pub digest: BTreeMap<String, String>,
-    /// `kind` for an input, and `action` for an output.
+    /// `kind` for an input, and `action` and `mode` for an output.
     #[serde(default)]
     pub annotations: BTreeMap<String, String>,
 }
@@ -36,14 +36,24 @@ impl Artifact {
         }
     }
 
+    pub fn with_mode(mut self, executable: bool) -> Self {
+        self.annotations.extend(executable.then(|| ("mode".into(), "executable".into())));
+        self
+    }
+
+    fn content(&self) -> (&BTreeMap<String, String>, Option<&String>) {
+        (&self.digest, self.annotations.get("mode"))
+    }
+
     /// The items of `ours` and then of `theirs` that the other side lacks, or has with another digest.
     pub fn differing<'a>(ours: &'a [Self], theirs: &'a [Self]) -> Vec<&'a Self> {
         let by_name = |all: &'a [Self]| {
-            Map::from_iter(all.iter().map(|item| (item.name.as_str(), &item.digest)))
+            Map::from_iter(all.iter().map(|item| (item.name.as_str(), item.content())))
         };
         let (our_digests, their_digests) = (by_name(ours), by_name(theirs));
-        let changed =
-            ours.iter().filter(|item| their_digests.get(item.name.as_str()) != Some(&&item.digest));
+        let changed = ours
+            .iter()
+            .filter(|item| their_digests.get(item.name.as_str()) != Some(&item.content()));
         changed
             .chain(theirs.iter().filter(|item| !our_digests.contains_key(item.name.as_str())))
             .collect()

@@ -86,6 +86,14 @@ impl Error {
         self
     }
 
+    /// Adds a line that says which part of the work this happened in.
+    pub fn within(mut self, part: &str) -> Self {
+        if self.kind() != ErrorKind::Interrupted {
+            self.0.message += &format!("\n{part}");
+        }
+        self
+    }
+
     /// Hints at the name that was probably meant, or else at all that are known.
     pub fn suggest<'a>(self, wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         match super::text::suggestion(wrong, known) {

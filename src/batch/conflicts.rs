@@ -67,38 +67,39 @@ fn unescape(name: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// The variables of a C file. C makes one of two `static int x;` without a word.
-#[derive(Default)]
-pub struct Variables {
-    /// Those that are private and have no initial value.
-    tentative: Vec<String>,
-    all: Set<String>,
-}
-
-impl Variables {
-    pub fn read(assembly: &str) -> Self {
-        let mut variables = Self::default();
-        for line in assembly.lines() {
-            let mut words = line.split([' ', '\t', ',']).filter(|word| !word.is_empty());
-            // A dot marks a name that the compiler made up, or one inside a function.
-            let (Some(first), name) =
-                (words.next(), words.next().filter(|name| !name.contains('.')))
-            else {
-                continue;
-            };
-            let tentative = name.filter(|_| [".local", ".lcomm"].contains(&first));
-            variables.tentative.extend(tentative.map(String::from));
-            variables.all.extend(tentative.or(first.strip_suffix(':')).map(String::from));
-        }
-        variables
-    }
-
-    pub fn shared_with<'a>(&'a self, other: &'a Self) -> Option<&'a String> {
-        let one_way = |one: &'a Self, other: &Self| {
-            one.tentative.iter().find(|name| other.all.contains(*name))
+/// A pragma that changes code, and that nothing has undone by the end of the text.
+pub fn lasting_pragma(preprocessed: &str) -> Option<String> {
+    // For each kind, the setting in force and those that were pushed below it.
+    let mut stacks: [Vec<Option<&str>>; 3] = std::array::from_fn(|_| vec![None]);
+    for line in preprocessed.lines().filter(|line| line.starts_with("#pragma")) {
+        let words: Vec<&str> = line
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .filter(|word| !word.is_empty())
+            .skip(1)
+            .collect();
+        let (kind, rest) = match &words[..] {
+            ["pack", rest @ ..] => (0, rest),
+            ["GCC", "visibility", rest @ ..] => (1, rest),
+            ["GCC", rest @ ..]
+                if rest.first().is_some_and(|word| {
+                    ["optimize", "target"].contains(word) || word.ends_with("_options")
+                }) =>
+            {
+                (2, rest)
+            }
+            _ => continue,
         };
-        one_way(self, other).or_else(|| one_way(other, self))
+        let stack = &mut stacks[kind];
+        let top = stack.len() - 1;
+        match rest {
+            ["push" | "push_options"] => stack.push(stack[top]),
+            ["push", ..] => stack.push(Some(line)),
+            ["pop" | "pop_options", ..] => stack.truncate(top.max(1)),
+            [] | ["reset_options"] => stack[top] = None,
+            _ => stack[top] = Some(line),
+        }
     }
+    stacks.iter().find_map(|stack| *stack.last()?).map(String::from)
 }
 
 /// The macros that one of `files` defines after another of them did.

@@ -5,10 +5,11 @@
 
 mod conflicts;
 mod survey;
+mod symbols;
 
 pub use survey::{Conflict, Question, Survey};
 
-use crate::base::{Roots, Set, path};
+use crate::base::{Roots, Set};
 use crate::graph::Command;
 use crate::model::{Batch, Language};
 
@@ -16,7 +17,7 @@ use crate::model::{Batch, Language};
 /// would hold up their whole unit.
 fn can_share(file: &str) -> bool {
     let is_spellable = !file.contains(['"', '\n', '\r']) && !file.contains("??");
-    is_spellable && !matches!(path::extension(file), "s" | "S") && !Roots::is_built(file)
+    is_spellable && !Language::is_assembly(file) && !Roots::is_built(file)
 }
 
 /// The declared groups, then for each language the files that no list names.

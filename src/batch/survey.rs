@@ -1,7 +1,8 @@
 //! Finds a declaration under which no file conflicts with another of its unit, by asking the
-//! compiler. It cannot see a C++ call that finds a better overload in an earlier file.
+//! compiler. `docs/batches.md` lists what this cannot see.
 
-use super::conflicts::{self, Expansion, Variables};
+use super::conflicts::{self, Expansion};
+use super::symbols::Symbols;
 use crate::base::{Map, Result, path};
 use crate::model::{Batch, Language};
 use serde::Serialize;
@@ -24,7 +25,12 @@ pub struct Conflict {
 }
 
 /// What a file means by itself.
-pub struct Meaning(Expansion, Variables);
+pub struct Meaning {
+    expansion: Expansion,
+    symbols: Symbols,
+    /// A pragma that is still in force at its end.
+    pragma: Option<String>,
+}
 
 pub struct Survey<'a> {
     compiler: Compiler<'a>,
@@ -47,27 +53,21 @@ impl<'a> Survey<'a> {
                     .unwrap_or_default(),
             )
         };
-        let variables = match Language::of(file) {
-            Some(Language::C) => Variables::read(&ask(&[
-                "-S",
-                "-O0",
-                "-g0",
-                "-w",
-                "-fno-lto",
-                "-fno-data-sections",
-                "-o",
-                "-",
-            ])?),
-            _ => Variables::default(),
-        };
-        Ok(Meaning(Expansion::read(&ask(&["-E"])?), variables))
+        let assembly =
+            ask(&["-S", "-O0", "-g0", "-w", "-fno-lto", "-fno-data-sections", "-o", "-"])?;
+        let preprocessed = ask(&["-E"])?;
+        Ok(Meaning {
+            expansion: Expansion::read(&preprocessed),
+            symbols: Symbols::read(&assembly, Language::of(file) == Some(Language::C)),
+            pragma: conflicts::lasting_pragma(&preprocessed),
+        })
     }
 
     pub fn new(compiler: Compiler<'a>, meanings: Map<&'a str, Meaning>) -> Self {
         Self { compiler, meanings, undefine: Vec::new(), conflicts: Vec::new() }
     }
 
-    /// Keeps what is sound of `declared`.
+    /// Keeps what is sound of `declared`. The result's `alone` has only the files to add to that.
     pub fn run(
         mut self,
         declared: &'a Batch,
@@ -115,7 +115,7 @@ impl<'a> Survey<'a> {
         let owned = |unit: &Vec<&str>| Vec::from_iter(unit.iter().map(|&file| file.to_owned()));
         let single = units.iter().filter(|unit| unit.len() == 1).flat_map(owned);
         Ok(Batch {
-            alone: declared.alone.iter().cloned().chain(single).collect(),
+            alone: single.collect(),
             groups: units.iter().filter(|unit| unit.len() > 1).map(owned).collect(),
             undefine: self.undefine.clone(),
             ..declared.clone()
@@ -193,9 +193,9 @@ impl<'a> Survey<'a> {
 
     fn silent_changes(&self, files: &[&str], unit: &Expansion) -> Map<usize, String> {
         let change = |(index, file): (usize, &&str)| {
-            let Meaning(expansion, variables) = &self.meanings[file];
+            let Meaning { expansion, symbols, pragma } = &self.meanings[file];
             let shared = files[..index].iter().find_map(|earlier| {
-                let name = variables.shared_with(&self.meanings[earlier].1)?;
+                let name = symbols.shared_with(&self.meanings[earlier].symbols)?;
                 Some(format!("its `{name}` would be that of {}", path::file_name(earlier)))
             });
             let changed = || {
@@ -205,7 +205,13 @@ impl<'a> Survey<'a> {
                     path::file_name(file)
                 ))
             };
-            Some((index, shared.or_else(changed)?))
+            let leaks = pragma.as_ref().filter(|_| index + 1 < files.len());
+            Some((
+                index,
+                shared
+                    .or_else(changed)
+                    .or(leaks.map(|pragma| format!("it leaves `{pragma}` in force")))?,
+            ))
         };
         files.iter().enumerate().filter_map(change).collect()
     }

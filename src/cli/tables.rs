@@ -112,6 +112,7 @@ pub fn batch_advice(advice: &BatchAdvice) -> String {
     if advice.conflicts.is_empty() {
         text += "# No file conflicts with another of its batch.\n";
     }
+    text.extend(advice.when.iter().map(|when| format!("batch.when = {when}\n")));
     text += &format!("batch.size = {}\n", advice.size);
     for (key, names) in [("undefine", &advice.undefine), ("alone", &advice.alone)] {
         text.extend((!names.is_empty()).then(|| format!("batch.{key} = {}\n", array(names))));

@@ -18,7 +18,7 @@ fn case(name: &str, status: Status, message: &str) -> Case {
 /// From GoogleTest's lines on the console, which reach tepui through any runner.
 pub fn google_test(log: &str) -> Report {
     let (mut cases, mut running) = (Vec::new(), None::<Case>);
-    let (mut started, mut ended) = (false, false);
+    let (mut started, mut ended, mut is_empty) = (false, false, false);
     for line in log.lines() {
         let verdicts = [
             ("[       OK ] ", Status::Passed),
@@ -43,7 +43,14 @@ pub fn google_test(log: &str) -> Report {
             (_, Some(case), _) => case.message.extend([line, "\n"]),
             (_, None, Some((_, name))) => running = Some(case(name, Status::Failed, "")),
             _ if line.contains("[==========] ") => {
-                (started, ended) = (true, line.contains(" ran."))
+                (started, ended, is_empty) =
+                    (true, line.contains(" ran."), line.contains("] 0 tests"));
+            }
+            _ if let Some(suite) = line
+                .strip_prefix("[  FAILED  ] ")
+                .filter(|rest| rest.contains(": SetUpTestSuite")) =>
+            {
+                cases.push(case(suite, Status::Failed, ""));
             }
             _ => {}
         }
@@ -54,12 +61,16 @@ pub fn google_test(log: &str) -> Report {
         None => (!ended).then(|| "ended before its last case".into()),
     };
     cases.extend(running);
-    Report { skipped: cases.iter().all(|case| case.status == Status::Skipped), cases, problem }
+    // With `--gtest_brief`, cases that pass leave no line.
+    let skipped =
+        is_empty || !cases.is_empty() && cases.iter().all(|case| case.status == Status::Skipped);
+    Report { skipped, cases, problem }
 }
 
 /// From the Test Anything Protocol, up to version 14. Indented lines belong to the case before.
 pub fn tap(stdout: &str) -> Report {
     let (mut cases, mut planned, mut problem) = (Vec::<Case>::new(), None, None);
+    let mut numbers = std::collections::BTreeSet::new();
     for line in stdout.lines() {
         let point = [("ok", true), ("not ok", false)].into_iter().find_map(|(word, ok)| {
             line.strip_prefix(word)
@@ -67,7 +78,15 @@ pub fn tap(stdout: &str) -> Report {
                 .map(|rest| (ok, rest.trim()))
         });
         if let Some((ok, rest)) = point {
-            cases.push(test_point(ok, rest, cases.len() + 1));
+            let number = rest
+                .split(' ')
+                .next()
+                .and_then(|word| word.parse().ok())
+                .unwrap_or(cases.len() + 1);
+            if !numbers.insert(number) {
+                problem = problem.or(Some(format!("printed case {number} twice")));
+            }
+            cases.push(test_point(ok, rest, number));
         } else if let Some(count) = line
             .strip_prefix("1..")
             .and_then(|rest| rest.split([' ', '#']).next()?.parse::<usize>().ok())
@@ -82,8 +101,13 @@ pub fn tap(stdout: &str) -> Report {
     }
     let miscount = match planned {
         None => Some("printed no plan, such as `1..3`".into()),
-        Some(count) => (count != cases.len())
-            .then(|| format!("planned {}, but ran {}", text::count(count, "case"), cases.len())),
+        Some(count) if count == cases.len() => numbers
+            .iter()
+            .find(|number| !(1..=count).contains(number))
+            .map(|number| format!("printed case {number}, which is outside its plan")),
+        Some(count) => {
+            Some(format!("planned {}, but ran {}", text::count(count, "case"), cases.len()))
+        }
     };
     Report {
         skipped: cases.iter().all(|case| case.status == Status::Skipped),
@@ -96,12 +120,16 @@ pub fn tap(stdout: &str) -> Report {
 fn test_point(ok: bool, rest: &str, number: usize) -> Case {
     let directive = rest
         .match_indices('#')
-        .filter(|(at, _)| !rest[..*at].ends_with('\\'))
+        .filter(|(at, _)| *at == 0 || rest[..*at].ends_with([' ', '\t']))
         .find_map(|(at, _)| {
             let after = rest[at + 1..].trim_start();
-            let word = after.get(..4)?.to_ascii_uppercase();
+            let word = after.split(|c: char| !c.is_alphanumeric()).next()?.to_ascii_uppercase();
             let reason = after.split_once(' ').map_or("", |(_, reason)| reason);
-            ["SKIP", "TODO"].contains(&word.as_str()).then_some((at, word == "SKIP", reason))
+            ["SKIP", "SKIPPED", "TODO"].contains(&word.as_str()).then_some((
+                at,
+                word != "TODO",
+                reason,
+            ))
         });
     let name = rest[..directive.map_or(rest.len(), |found| found.0)]
         .trim_start_matches(|c: char| c.is_ascii_digit());

@@ -11,6 +11,10 @@ use crate::sys::process::Exit;
 /// By a convention of Automake's.
 const SKIPPED: i32 = 77;
 
+/// No failure that a test could be meant to have: Automake's hard error, which sanitizers are told
+/// to exit with, and a shell's or loader's failure to start the program.
+const BROKEN: [Exit; 4] = [Exit::Code(99), Exit::Code(126), Exit::Code(127), Exit::TimedOut];
+
 pub struct Tested {
     pub status: Status,
     pub millis: u64,
@@ -64,7 +68,7 @@ fn judge(exit: Exit, report: &mut Report, expected: &Expectation) -> Result<Stat
     let failed = report.cases.iter().filter(|case| case.status == Status::Failed);
     let failed: Vec<_> = failed.map(|case| &case.name).collect();
     let outcome = match (exit, &report.problem) {
-        (Exit::Code(SKIPPED), _) => Ok(Status::Skipped),
+        (Exit::Code(SKIPPED), _) if failed.is_empty() => Ok(Status::Skipped),
         (Exit::TimedOut | Exit::Signal(_), _) => Err(exit.to_string()),
         (Exit::Code(0), Some(problem)) => Err(problem.clone()),
         (_, Some(problem)) => Err(format!("{problem}, and {exit}")),
@@ -76,7 +80,7 @@ fn judge(exit: Exit, report: &mut Report, expected: &Expectation) -> Result<Stat
     };
     let outcome = match outcome {
         Ok(Status::Passed) if expected.should_fail => Err("passed, but should fail".into()),
-        Err(_) if expected.should_fail && exit != Exit::TimedOut => Ok(Status::Passed),
+        Err(_) if expected.should_fail && !BROKEN.contains(&exit) => Ok(Status::Passed),
         outcome => outcome,
     };
     let outcome = match outcome {

@@ -206,7 +206,7 @@ impl Lowering<'_> {
             }
         };
 
-        if matches!(path::extension(source), "s" | "S") {
+        if Language::is_assembly(source) {
             command.family = None;
         }
         // GCC otherwise seeds some names in these objects from the clock.

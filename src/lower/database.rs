@@ -1,6 +1,6 @@
 //! `compile_commands.json`: one ordinary compiler call per source, batched or not, with real paths.
 
-use crate::base::{Digest, Map, Roots};
+use crate::base::{Digest, Map, Roots, path};
 use crate::graph::{Graph, Verb};
 use serde::Serialize;
 use std::io::{self, Write};
@@ -24,11 +24,14 @@ pub fn write_compile_commands(graph: &Graph, roots: &Roots, out: &mut dyn Write)
             .or_insert_with(|| command.shared.iter().map(|flag| roots.real_text(flag)).collect());
         for source in &action.inputs {
             let file = roots.real(source);
-            let own = ["-c", &file, "-o", &action.name];
+            // Whoever repeats the command of one file must not overwrite the object of its batch.
+            let apart = (action.inputs.len() > 1)
+                .then(|| format!("{}/{}.o", path::parent(&action.name), path::file_name(source)));
+            let output = apart.as_deref().unwrap_or(&action.name);
+            let own = ["-c", &file, "-o", output];
             let arguments = flags.iter().map(String::as_str).chain(own).collect();
             writeln!(out, "{}", std::mem::replace(&mut separator, ","))?;
-            let entry =
-                Entry { directory: roots.build(), file: &file, output: &action.name, arguments };
+            let entry = Entry { directory: roots.build(), file: &file, output, arguments };
             serde_json::to_writer(&mut *out, &entry)?;
         }
     }

@@ -2,7 +2,7 @@
 
 use super::link::{RUN_PATH, loaded_name};
 use super::{Lowering, pkg_config, usage};
-use crate::base::{Digest, Map, Result, Roots, Span, path};
+use crate::base::{Digest, Error, Map, Result, Roots, Span, path};
 use crate::graph::{Action, ActionId, Verb};
 use crate::model::{Binary, Body, Install, Linkage, Machine, Reach, Target, TargetId};
 
@@ -57,7 +57,8 @@ impl Lowering<'_> {
             let folder = installing.folder(install.to.as_deref().unwrap_or("lib"));
             listed(installer).map(move |id| (id, folder.clone()))
         });
-        let folders: Map<TargetId, String> = libraries.collect();
+        // Of a library that is installed twice, the first place counts.
+        let folders: Map<TargetId, String> = Vec::from_iter(libraries).into_iter().rev().collect();
 
         let mut placed = indexmap::IndexMap::<String, (Content, &Span)>::new();
         for (installer, install) in installers {
@@ -200,6 +201,10 @@ impl Lowering<'_> {
         }
         let run_paths: Vec<String> =
             needed.iter().map(|folder| path::relative(folder, home)).collect();
+        if let Some(folder) = run_paths.iter().find(|folder| folder.contains([':', '$'])) {
+            return Err(Error::invalid(format!("`{folder}` cannot be a run path"))
+                .hint("choose a folder without `:` and `$`"));
+        }
         let output = path::join(
             Roots::PRIVATE,
             &format!("relinked/{}/{built}", Digest::of_value(&run_paths).short()),

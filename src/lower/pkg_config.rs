@@ -10,24 +10,27 @@ pub fn not_installed(user: &str, library: &Target) -> Error {
         .hint("add it to the `targets` of an `[install]` table")
 }
 
-/// pkg-config reads `$` and `#` itself, and then splits flags as a shell would.
+/// pkg-config reads `${` and `#` itself, and then splits flags as a shell would.
 fn escape(text: &str, special: &str) -> String {
     let escape = |c: char| match c {
-        '$' => "$$".into(),
         _ if c.is_control() => " ".into(),
         _ if special.contains(c) => format!("\\{c}"),
         _ => c.to_string(),
     };
-    text.chars().map(escape).collect()
+    text.replace("${", "$${").chars().map(escape).collect()
 }
 
 fn word(text: &str) -> String {
     escape(text, "#\\ '\"")
 }
 
-/// Whether a flag means the same outside the build folder.
-fn holds_elsewhere(flag: &&String) -> bool {
-    !flag.contains(Roots::PRIVATE) && !flag.contains("gen/")
+/// Each option with its arguments, if it means the same outside the build folder.
+fn options(flags: &[String]) -> impl Iterator<Item = &[String]> {
+    let names_build = |flag: &String| {
+        flag.contains(Roots::PRIVATE) || path::replace_folder(flag.clone(), "gen/", "") != *flag
+    };
+    let options = flags.chunk_by(|flag, next| flag.starts_with("-X") || !next.starts_with('-'));
+    options.filter(move |option| !option.iter().any(names_build))
 }
 
 /// `folders` has where each installed target goes.
@@ -53,15 +56,10 @@ pub fn render(
         libraries.clone().flat_map(|id| usage::seen_by_others(project, id)).collect();
     for public in seen.iter().filter(|id| module(id).is_none()).map(|&id| &project[id].public) {
         cflags.extend(public.defines.iter().map(|define| word(&format!("-D{define}"))));
-        // One list serves both languages. A path in the build goes with the option before it.
+        // One list serves both languages.
         let [c, cpp] = Language::ALL.map(|language| &public.flags.compile[language]);
-        let is_kept = |&(index, flag): &(usize, &String)| {
-            cpp.contains(flag)
-                && holds_elsewhere(&flag)
-                && c.get(index + 1)
-                    .is_none_or(|next| next.starts_with('-') || holds_elsewhere(&next))
-        };
-        cflags.extend(c.iter().enumerate().filter(is_kept).map(|(_, flag)| word(flag)));
+        let common = options(c).filter(|option| options(cpp).any(|other| other == *option));
+        cflags.extend(common.flatten().map(|flag| word(flag)));
     }
 
     // Each after the last that needs it.
@@ -90,9 +88,9 @@ pub fn render(
                 }
             }
             flags.extend(
-                own.iter()
-                    .chain(&target.public.flags.link)
-                    .filter(holds_elsewhere)
+                options(own)
+                    .chain(options(&target.public.flags.link))
+                    .flatten()
                     .map(|flag| library_flag(flag)),
             );
         }

@@ -74,7 +74,7 @@ impl Embed {
     }
 
     pub fn check_symbol(symbol: &str) -> Result<()> {
-        const KEYWORDS: &str = "alignas alignof asm auto bool break case catch char class const constexpr \
+        const KEYWORDS: &str = "_ alignas alignof asm auto bool break case catch char class const constexpr \
             continue default delete do double else enum explicit export extern false float for friend \
             goto if inline int long namespace new nullptr operator private protected public register \
             restrict return short signed sizeof static struct switch template this throw true try \

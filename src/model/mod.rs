@@ -138,6 +138,10 @@ impl Language {
         }
     }
 
+    pub fn is_assembly(file: &str) -> bool {
+        matches!(path::extension(file), "s" | "S")
+    }
+
     /// As recipes spell it.
     pub fn key(self) -> &'static str {
         ["c", "cpp"][self as usize]
@@ -226,6 +230,8 @@ pub struct Batch {
     /// Units that are spelled out.
     pub groups: Vec<Vec<String>>,
     pub alone: Vec<String>,
+    /// `alone` and `when` as the recipe has them.
+    pub written: (Vec<String>, Option<String>),
     /// Macros that each file defines for itself.
     pub undefine: Vec<String>,
 }

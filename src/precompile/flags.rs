@@ -14,6 +14,7 @@ const PREFIXES: &[&str] = &[
     "-isystem",
     "-iquote",
     "-idirafter",
+    "-isysroot/",
     "--sysroot=",
     "--target=",
     "-stdlib=",

@@ -45,7 +45,12 @@ pub fn batch(fields: &Fields, sources: &[String], place: &Place, world: &dyn Wor
     }
     let groups: Vec<Vec<String>> = groups.iter().map(|group| group.concat()).collect();
     for (group, words) in groups.iter().zip(&lists) {
-        if group.windows(2).any(|pair| Language::of(&pair[0]) != Language::of(&pair[1])) {
+        let has = |language| {
+            group
+                .iter()
+                .any(|file| Language::of(file) == Some(language) && !Language::is_assembly(file))
+        };
+        if Language::ALL.into_iter().all(has) {
             let error = words[0].span.error("this group has both C and C++ files");
             return Err(error.hint("give each language groups of its own").into());
         }
@@ -57,5 +62,11 @@ pub fn batch(fields: &Fields, sources: &[String], place: &Place, world: &dyn Wor
         return Err(error.hint("use letters, digits and `_`").into());
     }
     let undefine = undefine.into_iter().map(|word| word.text).collect();
-    Ok(Batch { enabled: fields.condition("batch.when")?, size, groups, alone, undefine })
+    let when = fields
+        .table
+        .body
+        .get("batch.when")
+        .map(|node| node.span.file.text[node.span.range.clone()].to_owned());
+    let written = (fields.list("batch.alone")?, when);
+    Ok(Batch { enabled: fields.condition("batch.when")?, size, groups, alone, written, undefine })
 }

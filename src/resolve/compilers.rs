@@ -165,13 +165,13 @@ fn check_machine(
     );
     let error = match wanted {
         Some(platform) if !platform.is_target_of(identity) => {
-            let right = platform.debian_compiler(["gcc", "g++"][language as usize]);
+            let right = format!("{}-{}", platform.debian_triple(), ["gcc", "g++"][language as usize]);
             let package = debian_package(&right).unwrap_or_default();
             Error::invalid(format!("{found}, but the toolchain is for {}", platform.triple))
                 .hint(format!("use `{right}` (Debian: {package}), or give Clang its `--target`"))
         }
         None if !Platform::own().runs_code_of(identity) => Error::invalid(format!("{found}, and not for this machine"))
-            .hint("a cross compiler needs a `--toolchain` with a `target.triple`, so that it gets the right packages"),
+            .hint("a cross compiler needs a `--toolchain` that names its machine, so that it gets the right packages"),
         _ => return Ok(()),
     };
     Err(tool.blame(error))
@@ -201,9 +201,9 @@ fn hide_own_headers(
         .partition(|folder| OWN_HEADERS.contains(&path::normalize(folder).as_str()));
     let has = |header: &str| others.iter().any(|folder| world.is_file(&path::join(folder, header)));
     // With multiarch or multilib, the target's C library shares `/usr/include`.
-    if own.is_empty()
-        || !has("stdio.h") && (has("bits/wordsize.h") || Platform::own().runs_code_for(platform))
-    {
+    let shares = platform.may_use_glibc()
+        && (has("bits/wordsize.h") || Platform::own().runs_code_for(platform));
+    if own.is_empty() || !has("stdio.h") && shares {
         return Ok(());
     }
     if !has("stdio.h") && compiler.identity.os != "unknown" {
@@ -217,8 +217,18 @@ fn hide_own_headers(
             error.hint(format!("install one{package}, or give the toolchain a `target.sysroot`"))
         );
     }
-    compiler.flags.push("-nostdinc".into());
-    compiler.flags.extend(others.into_iter().flat_map(|folder| ["-isystem".into(), folder]));
+    // GCC can drop just the folders of its sysroot, among which are those of multiarch.
+    let (drop, option) = if compiler.identity.clang {
+        ("-nostdinc", "-isystem")
+    } else {
+        ("-isysroot/tepui-nowhere", "-idirafter")
+    };
+    let is_dropped = |folder: &String| {
+        compiler.identity.clang || OWN_HEADERS.iter().any(|own| path::is_within(folder, own))
+    };
+    let kept: Vec<_> =
+        others.into_iter().filter(is_dropped).flat_map(|folder| [option.into(), folder]).collect();
+    compiler.flags.extend([drop.into()].into_iter().chain(kept));
     compiler.hidden = own;
     Ok(())
 }

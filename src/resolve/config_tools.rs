@@ -14,7 +14,8 @@ impl Resolver<'_> {
         world: &dyn World,
     ) -> Step<Found> {
         let programs = self.config_tools(name, fields, world)?;
-        let mut problems = Vec::new();
+        // By version, since one program is often on `PATH` several times.
+        let mut problems = indexmap::IndexMap::new();
         for program in &programs {
             let reply = self.ask_tool(program, &[&["--version"]], fields, world)?.remove(0);
             let (whose, version) = (format!("`{}`", text::shell(program)), reply.stdout.trim());
@@ -23,7 +24,7 @@ impl Resolver<'_> {
                 false => Some(format!("{whose} does not work: {}", reply.stderr.trim())),
             };
             match problem {
-                Some(problem) => problems.push(problem),
+                Some(problem) => _ = problems.entry(version.to_owned()).or_insert(problem),
                 None if llvm::is_its_tool(name) => {
                     return self.ask_llvm_config(program, version, fields, world);
                 }
@@ -45,7 +46,7 @@ impl Resolver<'_> {
         Ok(Err(if programs.is_empty() {
             format!("cannot find the program `{name}`")
         } else {
-            problems.join("\n")
+            Vec::from_iter(problems.into_values()).join("\n")
         }))
     }
 

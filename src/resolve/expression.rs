@@ -113,6 +113,9 @@ pub fn version_matches(version: &str, limits: &str) -> Result<bool> {
             "<=" => order.is_le(),
             "<" => order.is_lt(),
             "!=" => order.is_ne(),
+            "" if version.strip_prefix(wanted.trim()).is_some_and(|rest| rest.starts_with('.')) => {
+                true
+            }
             "=" | "==" | "" if wanted.starts_with(|c: char| c.is_ascii_digit()) => order.is_eq(),
             _ => {
                 let error = Error::invalid(format!("`{}` is no version limit", limit.trim()));

@@ -5,7 +5,7 @@ use super::fields::Fields;
 use super::packages::{Found, Link, Package};
 use super::{Resolver, Step, World};
 use crate::base::{Result, path, text};
-use crate::model::{Body, Flags, Language, Project, Reach};
+use crate::model::{Body, Flags, Language, Project, Reach, Settings};
 use crate::toolchain::{Compiler, Tools};
 use minijinja::Value;
 
@@ -56,6 +56,11 @@ impl Resolver<'_> {
             (failed, &lines[..])
         else {
             let said = failed.map_or(&replies[0].stdout, |reply| &reply.stderr).trim();
+            if said.contains("unknown component") {
+                let error =
+                    fields.span("components").error(said.trim_start_matches("llvm-config: "));
+                return Err(error.hint("`llvm-config --components` lists them").into());
+            }
             return Ok(Err(format!(
                 "`{}` cannot give what the recipe asks for: {said}",
                 text::shell(program)
@@ -144,17 +149,19 @@ impl Resolver<'_> {
     }
 }
 
-/// The major version in a name such as `-lLLVM-15` or `/usr/lib/llvm-15/lib/libLLVMCore.a`.
+/// The major version in a flag or folder such as `-lLLVM-15` or `/usr/lib/llvm-15/include`.
 fn version_in(flag: &str) -> Option<u32> {
-    let is_library = flag.starts_with("-lLLVM") || path::file_name(flag).starts_with("libLLVM");
-    let (_, rest) = ["LLVM-", "LLVM.so.", "/llvm-"]
-        .iter()
-        .find_map(|start| flag.rsplit_once(start))
-        .filter(|_| is_library)?;
-    rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    let number_after = |start: &str| {
+        flag.rsplit_once(start)?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    };
+    // A project's own folders are relative, and may have any name.
+    let is_installed =
+        path::is_absolute(flag.trim_start_matches(['-', 'I', 'L'])) && !flag.contains("/clang/");
+    let folders = ["/llvm-", "/llvm"].into_iter().filter(|_| is_installed);
+    ["-lLLVM-", "libLLVM-", "libLLVM.so."].into_iter().chain(folders).find_map(number_after)
 }
 
-/// Refuses a binary that would link two versions. `tools` are by machine.
+/// Refuses a binary that would get two versions, as far as names tell. `tools` are by machine.
 pub fn check_unmixed(project: &Project, tools: &[Tools]) -> Result<()> {
     let versions = |flags: &[String], whose: &str| {
         Vec::from_iter(flags.iter().filter_map(|flag| Some((version_in(flag)?, whose.to_owned()))))
@@ -163,11 +170,18 @@ pub fn check_unmixed(project: &Project, tools: &[Tools]) -> Result<()> {
     for &id in &project.order {
         let target = &project[id];
         let title = format!("`{}.{}`", target.kind(), target.name);
-        let mut all = versions(&target.public.flags.link, &title);
+        let of_settings = |settings: &Settings| {
+            let lists =
+                [&settings.include, &settings.system_include, &settings.flags.link].into_iter();
+            Vec::from_iter(
+                lists.chain(&settings.flags.compile.0).flat_map(|list| versions(list, &title)),
+            )
+        };
+        let mut all = of_settings(&target.public);
         match &target.body {
             Body::Binary(binary) => all.extend(
                 [
-                    versions(&binary.private.flags.link, &title),
+                    of_settings(&binary.private),
                     versions(&tools[target.layout.machine as usize].link_flags, "the toolchain"),
                 ]
                 .concat(),

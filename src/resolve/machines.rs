@@ -8,7 +8,7 @@ use super::edges::{self, Draft, Link, Names};
 use super::fields::Fields;
 use super::scope::{self, Locals};
 use super::{Choices, OptionValue, Pending, Resolver, Step, World, llvm, targets};
-use crate::base::{Map, Result, Set};
+use crate::base::{Error, Map, Result, Set};
 use crate::model::{Body, Layout, Linkage, Machine, Project, TargetId};
 use crate::recipe::{Kind, Table};
 use crate::toolchain::{Toolchain, Tools};
@@ -59,6 +59,10 @@ fn can_be_shared(kind: Kind) -> bool {
     kind == Kind::Generate
 }
 
+fn of_tools(error: Error) -> Error {
+    error.within("this is for the build machine, whose toolchain `--build-toolchain` or `CC_FOR_BUILD` and the like set")
+}
+
 fn key_of(draft: &Draft) -> Key {
     (draft.kind, draft.name.clone())
 }
@@ -76,7 +80,8 @@ impl<'a> Resolver<'a> {
 
         let mut other = (!needed.is_empty())
             .then(|| self.for_build_machine(needed, folders, world))
-            .transpose()?;
+            .transpose()
+            .map_err(of_tools)?;
 
         let mut drafts: Vec<_> = std::mem::take(&mut self.drafts)
             .into_iter()
@@ -118,7 +123,8 @@ impl<'a> Resolver<'a> {
                 .map(|mut other| {
                     other.found_tools(edges::languages(&project, Machine::Build), world)
                 })
-                .transpose()?,
+                .transpose()
+                .map_err(of_tools)?,
         );
         llvm::check_unmixed(&project, &tools)?;
         Ok(Resolved { project, tools, options: self.options })

@@ -143,6 +143,8 @@ pub struct Resolver<'a> {
     profiles: Map<String, Profile>,
     compilers: PerLanguage<Option<Compiler>>,
     drafts: Vec<Draft>,
+    /// For each symbol that comes from an embed's name, that name.
+    made_up_symbols: Map<String, String>,
     questions: indexmap::IndexMap<Digest, Action>,
     replies: Map<Digest, Reply>,
     /// Set if this resolves for the build machine.
@@ -165,6 +167,7 @@ impl<'a> Resolver<'a> {
             profiles: Map::default(),
             compilers: PerLanguage::default(),
             drafts: Vec::new(),
+            made_up_symbols: Map::default(),
             questions: Default::default(),
             replies: Map::default(),
             demand: None,

@@ -106,7 +106,7 @@ impl Resolver<'_> {
                 let advice = match tool {
 _ if self.toolchain_of(fields)?.platform.is_some() => "install it for the target, where the toolchain's `pkg_config.libdir` or `programs` lead".into(),
                     Some(tool) => {
-                        format!("install it, and put the folder of its `{tool}` on `PATH`")
+                        format!("install the right version, and name its `{tool}` in a toolchain's `programs` if it is not on `PATH`")
                     }
                     None => format!(
                         "install the package that has `{name}.pc`, or add its folder to `PKG_CONFIG_PATH`"
@@ -128,11 +128,12 @@ _ if self.toolchain_of(fields)?.platform.is_some() => "install it for the target
             place.anchor_flags(found);
             own.splice(..0, found.drain(..));
         }
-        // A package for the target vouches for the folder of its headers, even if that is shared.
-        let folder = variables
-            .iter()
-            .find(|(name, _)| name == "includedir")
-            .and_then(|(_, folder)| folder.as_str());
+        // A package for the target alone vouches for the folder of its headers, even if that is shared.
+        let variable = |wanted: &str| {
+            variables.iter().find(|(name, _)| name == wanted).and_then(|(_, value)| value.as_str())
+        };
+        let folder = variable("includedir")
+            .filter(|_| variable("pcfiledir") != Some("/usr/share/pkgconfig"));
         if let (Some(folder), Some(_)) = (folder, &self.toolchain_of(fields)?.platform) {
             let shared = self
                 .compiler(Language::C)?

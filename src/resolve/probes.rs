@@ -174,7 +174,9 @@ impl<'a, 'r> Prober<'a, 'r> {
         let program = path::join(Roots::PRIVATE, &format!("probe/{}.exe", identity.short()));
         // GCC for Windows would write `/dev/null.exe`.
         let output = (kept || compiler.identity.os == "windows").then_some(program.as_str());
-        let flags = link_flags.clone();
+        let mut flags = link_flags.clone();
+        // Clang warns of a `-x none` that no file follows, which `-Werror` would take for an answer.
+        flags.extend(compiler.identity.clang.then(|| "-Wno-unused-command-line-argument".into()));
         let options = ["-x", "none", "-o", output.unwrap_or("/dev/null")]
             .into_iter()
             .chain(flags.iter().map(String::as_str));

@@ -269,8 +269,13 @@ impl Scope {
             None => state.produced += size,
         }
         let no_value = || {
-            Error::invalid(format!("`{}` has no value", source.trim()))
-                .hint("an `if` needs its `else`")
+            Error::invalid(format!("`{}` has no value", source.trim())).hint(
+                if source.contains(" if ") {
+                    "an `if` needs its `else`"
+                } else {
+                    "check the name, or add `| default(...)`"
+                },
+            )
         };
         let error = match result {
             Ok(_) if let Some(mistake) = mistake => mistake,

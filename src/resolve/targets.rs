@@ -47,6 +47,19 @@ impl Resolver<'_> {
             Kind::Test => Body::Test(self.test(fields, &place, world)?),
             _ => self.binary(fields, &place, world)?,
         };
+        if let (Body::Embed(embed), false) = (&body, fields.has("symbol")) {
+            let first = self
+                .made_up_symbols
+                .entry(embed.array.symbol.clone())
+                .or_insert_with(|| fields.name.into());
+            if first != fields.name {
+                let error = fields
+                    .table
+                    .span
+                    .error(format!("`embed.{first}` has the symbol `{}` too", embed.array.symbol));
+                return Err(error.hint("give one of them a `symbol`").into());
+            }
+        }
         let value = match &body {
             Body::Binary(binary) => {
                 Value::from(roots.real(&self.layout().binary(binary.linkage, fields.name)))

@@ -4,7 +4,7 @@ use super::load::Loaded;
 use super::{Session, build};
 use crate::base::{Error, Result, path};
 use crate::batch::{self, Conflict, Question, Survey};
-use crate::graph::{Action, Verb};
+use crate::graph::{Action, Style, Verb, Words};
 use crate::lower::Manner;
 use crate::model::{Batch, Binary, Body, Language, Target};
 use serde::Serialize;
@@ -14,6 +14,8 @@ const DEFAULT_SIZE: usize = 16;
 /// A declaration to paste, with paths as the target's table spells them.
 #[derive(Debug, Serialize)]
 pub struct BatchAdvice {
+    /// As TOML.
+    pub when: Option<String>,
     pub size: usize,
     pub groups: Vec<Vec<String>>,
     pub alone: Vec<String>,
@@ -84,10 +86,14 @@ fn survey(
         let no_limit = if clang { "-ferror-limit=0" } else { "-fmax-errors=0" };
         let options =
             [options, &["-fdiagnostics-color=never", "-Wno-fatal-errors", no_limit]].concat();
-        let command = match files {
+        let mut command = match files {
             [_] => shared.with(&[files, &options].concat()),
             _ => batch::command(shared, clang, files, undefine, &options),
         };
+        // No later flag makes Clang's preprocessor give up colours.
+        if let Style::Tool { unkeyed, .. } = &mut command.style {
+            *unkeyed = Words::from_iter([]);
+        }
         match executor.consult(&Action::new(Verb::Probe, "survey", &target.span, command))? {
             (None, log) if files.len() == 1 => {
                 let message =
@@ -109,7 +115,8 @@ fn survey(
     Ok(BatchAdvice {
         size: batch.size,
         groups: batch.groups.iter().map(|group| group.iter().map(spell).collect()).collect(),
-        alone: batch.alone.iter().map(spell).collect(),
+        alone: batch.written.0.into_iter().chain(batch.alone.iter().map(spell)).collect(),
+        when: batch.written.1,
         undefine: batch.undefine,
         conflicts,
     })

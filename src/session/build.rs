@@ -75,6 +75,13 @@ impl Session<'_> {
         mut then: impl FnMut(&Loaded, &[ActionId]) -> Result<T>,
     ) -> Result<(Summary, Vec<T>)> {
         let (started, dry_run) = (Instant::now(), self.request.dry_run);
+        if self.request.provenance.is_some() && !matches!(goal, Goal::Build(_)) {
+            return Err(Error::invalid(
+                "`--provenance` describes the outputs of `build` or `verify`",
+            )
+            .hint("run one of those first"));
+        }
+        self.withdraw_provenance()?;
         let testing = if let Goal::Test(_, testing) = goal {
             Some(self.with_wrapper_found(testing)?)
         } else {
@@ -111,6 +118,16 @@ impl Session<'_> {
             ))
         })?;
         Ok((timed(summary, started), results))
+    }
+
+    /// So that an older statement cannot pass for that of a build that fails.
+    pub(super) fn withdraw_provenance(&self) -> Result<()> {
+        let mut older = self
+            .request
+            .provenance
+            .iter()
+            .filter(|file| !self.request.dry_run && fs::is_file(file));
+        older.try_for_each(|file| fs::write_output(file, b""))
     }
 
     fn with_wrapper_found(&self, testing: &Testing) -> Result<Testing> {

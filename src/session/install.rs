@@ -21,6 +21,13 @@ impl Session<'_> {
                 Error::invalid("several toolchains or profiles would install over each other");
             return Err(error.hint("with `--destdir`, each gets a folder of its own"));
         }
+        if destdir.is_some() && !path::is_absolute(&installing.prefix) {
+            let error = Error::invalid(format!(
+                "the prefix `{}` is relative, and so has no place below the destination",
+                installing.prefix
+            ));
+            return Err(error.hint("start it with `/`"));
+        }
         let installing = Installing {
             prefix: path::resolve(&settings.here, &installing.prefix),
             ..installing.clone()
@@ -61,7 +68,7 @@ fn place(content: &Content, file: &str, roots: &Roots) -> Result<()> {
     let present = Stamp::of_file(file);
     let is_alike = fs::link_target(file).is_none()
         && present.size() == bytes.len() as u64
-        && present.is_executable() == executable;
+        && present.permissions() == fs::public_mode(executable);
     if is_alike && fs::read(file).is_ok_and(|known| known == bytes) {
         return Ok(());
     }

@@ -4,7 +4,7 @@ use super::goals::Selector;
 use super::site::{Site, folders_of};
 use super::world::Window;
 use super::{Session, Variant};
-use crate::base::{Result, Roots, Set};
+use crate::base::{Error, Result, Roots, Set};
 use crate::exec::{Executor, Policy, Shared};
 use crate::lower::{self, Lowered, Manner};
 use crate::model::{Machine, Project};
@@ -77,10 +77,16 @@ impl Session<'_> {
                 Executor::new(&shared, &site.disk, &site.state, name, site.history_id)
             })
             .collect();
-        let loaded = sites
-            .iter()
-            .zip(&executors)
-            .map(|(site, executor)| self.resolve(site, executor, manner));
+        let loaded = sites.iter().zip(&executors).map(|(site, executor)| {
+            let named = |error: Error| {
+                if self.settings.is_matrix() {
+                    error.within(&format!("this is in `{}`", site.variant.name))
+                } else {
+                    error
+                }
+            };
+            self.resolve(site, executor, manner).map_err(named)
+        });
         let result = loaded.collect::<Result<Vec<_>>>().and_then(|loaded| act(&loaded));
         sites
             .iter()

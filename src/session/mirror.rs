@@ -13,7 +13,7 @@ pub fn mirror(roots: &[&str], top: &str) -> Result<Vec<String>> {
         // It lies in a cache inside another root, which was only linked.
         if place == *root {
             place = path::join(top, &Digest::of(root.as_bytes()).short());
-            copy_tree(root, &place)?;
+            copy_tree(root, &place, top)?;
         }
         Ok(place)
     };
@@ -33,12 +33,16 @@ fn descend(folder: &str, roots: &[&str], top: &str) -> Result<()> {
         .map(|(name, _)| name)
         .chain(on_the_way)
         .collect();
-    for name in names {
-        let real = path::join(folder, &name);
+    for name in &names {
+        let real = path::join(folder, name);
         let place = [top, &real].concat();
         if roots.contains(&real.as_str()) {
-            let moved = format!("{place}-moved");
-            copy_tree(&real, &moved)?;
+            // No sibling may have the name, or the copy would go through the link to that.
+            let mut others =
+                (2..).map(|number| format!("moved{number}")).filter(|other| !names.contains(other));
+            let free = others.find(|other| !fs::exists(&path::join(path::parent(&place), other)));
+            let moved = path::join(path::parent(&place), &free.expect("numbers do not end"));
+            copy_tree(&real, &moved, top)?;
             fs::symlink(&moved, &place)?;
         } else if roots.iter().any(|root| path::is_within(root, &real)) {
             descend(&real, roots, top)?;
@@ -50,7 +54,7 @@ fn descend(folder: &str, roots: &[&str], top: &str) -> Result<()> {
 }
 
 /// Build folders, caches and repositories are linked, since they are large and no sources.
-fn copy_tree(from: &str, to: &str) -> Result<()> {
+fn copy_tree(from: &str, to: &str, top: &str) -> Result<()> {
     process::check_interrupt()?;
     fs::create_folder(to)?;
     for (name, kind) in fs::list(from).unwrap_or_default().into_iter().rev() {
@@ -62,8 +66,14 @@ fn copy_tree(from: &str, to: &str) -> Result<()> {
                     .any(|mark| fs::exists(&path::join(&from, mark)))
         };
         match kind {
-            EntryKind::Folder if !is_bulk() => copy_tree(&from, &to)?,
-            EntryKind::Link => fs::symlink(&fs::link_target(&from).unwrap_or_default(), &to)?,
+            EntryKind::Folder if !is_bulk() => copy_tree(&from, &to, top)?,
+            EntryKind::Link => {
+                let target = fs::link_target(&from).unwrap_or_default();
+                fs::symlink(
+                    &[if path::is_absolute(&target) { top } else { "" }, &target].concat(),
+                    &to,
+                )?;
+            }
             EntryKind::File if fs::is_file(&from) && fs::copy(&from, &to).is_ok() => {}
             _ => fs::symlink(&from, &to)?,
         }

@@ -35,12 +35,15 @@ pub fn statement(
             .iter()
             .filter(|output| !path::is_within(&output.path, Roots::PRIVATE))
         {
-            outputs.push(Artifact::new(
-                &output.path,
-                "sha256",
-                &sha256(&output.path, output.digest)?,
-                ("action", name),
-            ));
+            outputs.push(
+                Artifact::new(
+                    &output.path,
+                    "sha256",
+                    &sha256(&output.path, output.digest)?,
+                    ("action", name),
+                )
+                .with_mode(output.executable),
+            );
         }
     }
 

@@ -86,6 +86,18 @@ impl Session<'_> {
             );
         }
         let (started, recipe) = (Instant::now(), self.settings.find_recipe()?);
+        if against.is_some_and(|file| {
+            self.request
+                .provenance
+                .iter()
+                .any(|other| fs::canonical(other).ok() == fs::canonical(file).ok())
+        }) {
+            return Err(Error::invalid(
+                "`--provenance` would overwrite the statement to check against",
+            )
+            .hint("give it another file"));
+        }
+        self.withdraw_provenance()?;
         let mut statements = against.map(read_statements).transpose()?;
         let (mut summaries, mut verification, mut lines) =
             (Vec::new(), Verification::default(), String::new());
@@ -168,11 +180,30 @@ impl Session<'_> {
         let ended = Instant::now();
         let roots: Vec<&str> =
             first.sources.iter().map(|(_, folder)| folder.as_str()).chain([project]).collect();
-        let mut moved = mirror(&roots, &home.file(&path::join(Roots::SCRATCH, "sources")))?;
+        let moved = mirror(&roots, &home.file(&path::join(Roots::SCRATCH, "sources")))?;
         let mut second = self.trial(variant, home, "second");
         second.settings.build_folder =
             Some(home.file(&path::join(Roots::SCRATCH, "deeper/second-build")));
-        second.settings.start = moved.pop().expect("the project is the last root");
+        // Whatever names a place in the checkout moves with it. The deepest root decides.
+        let mut moves: Vec<_> = roots.iter().zip(&moved).collect();
+        moves.sort_by_key(|(root, _)| usize::MAX - root.len());
+        let relocate = |text: &str| {
+            let marked =
+                moves.iter().enumerate().fold(text.to_owned(), |text, (index, (root, _))| {
+                    path::replace_folder(text, root, &format!("\0{index}\0"))
+                });
+            moves.iter().enumerate().fold(marked, |text, (index, (_, place))| {
+                text.replace(&format!("\0{index}\0"), place)
+            })
+        };
+        let Settings { here, start, build_toolchain, variants, options, .. } = &mut second.settings;
+        let texts = [here, start, build_toolchain, &mut variants[0].toolchain].into_iter();
+        texts
+            .chain(options.iter_mut().map(|given| &mut given.value))
+            .for_each(|text| *text = relocate(text));
+        second.environment = Environment::capture(&second.settings.here, |name| {
+            Some(relocate(&host::variable(name)?))
+        });
         second.settings.jobs = Some(self.policy(false).jobs + 1);
         second.environment.clock =
             SystemTime::UNIX_EPOCH.elapsed().ok().map(|now| now.as_secs() + CLOCK_SHIFT);
@@ -233,16 +264,19 @@ fn compare(
 ) -> Result<Option<Difference>> {
     let differing = Artifact::differing(&ours.outputs, &theirs.outputs);
     let Some(first) = differing.first() else { return Ok(None) };
-    let is_in =
-        |statement: &Statement| statement.outputs.iter().any(|output| output.name == first.name);
+    let digest_in = |statement: &Statement| {
+        Some(statement.outputs.iter().find(|output| output.name == first.name)?.digest.clone())
+    };
     Ok(Some(Difference {
         variant: variant.name.clone(),
         action: first.annotations.get("action").cloned().unwrap_or_default(),
         output: first.name.clone(),
-        how: if is_in(ours) && is_in(theirs) {
-            how(&first.name)?
-        } else {
-            "only one of the builds makes it".into()
+        how: match (digest_in(ours), digest_in(theirs)) {
+            (Some(one), Some(other)) if one == other => {
+                "it is executable in only one of the builds".into()
+            }
+            (Some(_), Some(_)) => how(&first.name)?,
+            _ => "only one of the builds makes it".into(),
         },
         count: differing.len(),
     }))

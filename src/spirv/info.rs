@@ -94,6 +94,9 @@ impl Info {
         let mut at = HEADER_WORDS;
         while let Some(first) = words.get(at) {
             let (end, byte) = (at + (first >> 16) as usize, at * 4);
+            if *first == rspirv::spirv::MAGIC_NUMBER {
+                return Err(format!("holds a second module at byte {byte}"));
+            }
             if end == at {
                 return Err(format!(
                     "is invalid SPIR-V: the instruction at byte {byte} has no length"

@@ -11,7 +11,10 @@ pub fn check_start(bytes: &[u8]) -> Result<(), String> {
     let problem = match bytes.first_chunk().copied().map(u32::from_le_bytes) {
         _ if bytes.is_empty() => "is empty",
         Some(MAGIC_NUMBER) if bytes.len() < 4 * HEADER_WORDS || !bytes.len().is_multiple_of(4) => {
-            "is cut short: it ends inside a word or its header"
+            "is cut short, or has stray bytes at its end: it ends inside a word or its header"
+        }
+        Some(MAGIC_NUMBER) if bytes[6] == 0 || bytes[12..16] == [0; 4] => {
+            "is invalid SPIR-V: its header has no version or no bound"
         }
         Some(MAGIC_NUMBER) => return Ok(()),
         Some(magic) if magic == MAGIC_NUMBER.swap_bytes() => "is byte-swapped SPIR-V",

@@ -177,6 +177,10 @@ pub fn copy(from: &str, to: &str) -> Result<()> {
     fs::copy(from, to).map(drop).map_err(cannot("copy", from))
 }
 
+pub fn public_mode(executable: bool) -> u32 {
+    if executable { 0o755 } else { 0o644 }
+}
+
 /// Like [`create_folder`], but what it creates is open to all, whatever the umask.
 pub fn create_public_folder(path: &str) -> Result<()> {
     if is_folder(path) {
@@ -240,7 +244,7 @@ impl Draft {
     /// Makes the file readable by all, whatever the umask. Whoever opens it meanwhile gets the old
     /// file or the new one.
     pub fn publish(self, executable: bool) -> Result<()> {
-        let mode = Permissions::from_mode(if executable { 0o755 } else { 0o644 });
+        let mode = Permissions::from_mode(public_mode(executable));
         let published = self
             .file
             .as_file()

@@ -75,7 +75,7 @@ pub fn peak_memory() -> u64 {
 }
 
 /// The number that follows `name` at the start of a line.
-fn field(text: Option<String>, name: &str) -> Option<u64> {
+pub(super) fn field(text: Option<String>, name: &str) -> Option<u64> {
     text?.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
 }
 

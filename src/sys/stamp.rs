@@ -140,7 +140,11 @@ impl Stamp {
         if let Self::Content { size, .. } = self { size } else { 0 }
     }
 
+    pub fn permissions(self) -> u32 {
+        if let Self::Content { mode, .. } = self { mode & 0o7777 } else { 0 }
+    }
+
     pub fn is_executable(self) -> bool {
-        matches!(self, Self::Content { mode, .. } if mode & 0o111 != 0)
+        self.permissions() & 0o111 != 0
     }
 }

@@ -61,21 +61,26 @@ impl Environment {
 
     pub fn capture(folder: &str, read: impl Fn(&str) -> Option<String>) -> Self {
         let names = [TOOLCHAIN, EVERY_ACTION, COMPILERS, SCRIPTS, PACKAGES, TESTS].concat();
-        let for_build = TOOLCHAIN.iter().map(|name| format!("{name}_FOR_BUILD"));
-        let for_build = for_build.filter_map(|name| read(&name).map(|value| (name, value)));
-        let value = |name: &str| {
+        let for_build =
+            TOOLCHAIN.iter().chain(PACKAGES).map(|&name| (name, format!("{name}_FOR_BUILD")));
+        let value = |(name, full): (&str, String)| {
             let value =
-                read(name).or((name == "PATH").then(|| "/usr/local/bin:/usr/bin:/bin".into()))?;
+                read(&full).or((name == "PATH").then(|| "/usr/local/bin:/usr/bin:/bin".into()))?;
             if name == "LD_RUN_PATH" || !(name.ends_with("PATH") || SEARCHED.contains(&name)) {
-                return Some((name.to_owned(), value));
+                return Some((full, value));
             }
             let entries = value.split(':').filter(|entry| !entry.is_empty());
             let entries: Vec<_> =
                 entries.map(|entry| path::tidy(&path::join(folder, entry))).collect();
-            Some((name.to_owned(), entries.join(":")))
+            Some((full, entries.join(":")))
         };
         Self {
-            variables: names.into_iter().filter_map(value).chain(for_build).collect(),
+            variables: names
+                .into_iter()
+                .map(|name| (name, name.to_owned()))
+                .chain(for_build)
+                .filter_map(value)
+                .collect(),
             clock: None,
             folder: folder.to_owned(),
         }
@@ -106,8 +111,20 @@ impl Environment {
         self.select(if cross { &[] } else { &[COMPILERS] }, &own)
     }
 
-    pub(super) fn for_packages(&self, cross: bool, own: &[(String, String)]) -> Words {
-        self.select(if cross { &[] } else { &[PACKAGES] }, own)
+    pub(super) fn for_packages(
+        &self,
+        cross: bool,
+        machine: Machine,
+        own: Vec<(String, String)>,
+    ) -> Words {
+        let for_build = PACKAGES.iter().filter(|_| machine == Machine::Build);
+        let for_build = for_build.filter_map(|&name| {
+            Some((name.into(), self.variables.get(&format!("{name}_FOR_BUILD"))?.clone()))
+        });
+        self.select(
+            if cross { &[] } else { &[PACKAGES] },
+            &for_build.chain(own).collect::<Vec<_>>(),
+        )
     }
 
     pub fn for_scripts(&self, own: &[(String, String)]) -> Words {
@@ -115,7 +132,17 @@ impl Environment {
     }
 
     pub fn for_tests(&self, own: &[(String, String)]) -> Words {
-        self.select(&[SCRIPTS, TESTS], own)
+        let mut own = own.to_vec();
+        // A finding gets a status of its own, which no expected failure excuses.
+        for &name in TESTS.iter().filter(|name| name.ends_with("SAN_OPTIONS")) {
+            let given = own
+                .iter()
+                .rfind(|(known, _)| known == name)
+                .map(|(_, value)| value)
+                .or(self.variables.get(name));
+            own.push((name.into(), format!("exitcode=99:{}", given.map_or("", String::as_str))));
+        }
+        self.select(&[SCRIPTS, TESTS], &own)
     }
 
     fn select(&self, lists: &[&[&str]], own: &[(String, String)]) -> Words {

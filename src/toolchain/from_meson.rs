@@ -1,10 +1,15 @@
 //! Says what a Meson cross or native file means, in the keys of a toolchain file.
 
-use crate::base::{Result, Span};
+use crate::base::{Error, Result, Span};
 use crate::recipe::{Data, Entry, Node};
 
 /// Gives the toolchain, and the built-in options that have no counterpart in it.
 pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, Vec<String>)> {
+    if sections.is_empty() {
+        return Err(span
+            .error("this has no `[section]`")
+            .hint("a toolchain file that does not end in `.toml` is read as Meson's"));
+    }
     let mut document = Node { data: Data::Table(Vec::new()), span: span.clone() };
     let (mut ignored, mut needs_runner) = (Vec::new(), true);
     for Entry { key: section, value: table, .. } in sections {
@@ -15,7 +20,7 @@ pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, Vec<String>)>
                     .ok_or_else(|| table.span.error(format!("`[host_machine]` has no `{key}`")))?
                     .text()
             };
-            let triple = format!("{}-{}", text("cpu_family")?, text("system")?);
+            let triple = format!("{}-{}", text("cpu_family")?, text("system")?).to_lowercase();
             set(
                 &mut document,
                 &["target", "triple"],
@@ -24,10 +29,21 @@ pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, Vec<String>)>
         }
         for Entry { key, value, .. } in table.into_entries()? {
             let prefixed = |prefix: &str| {
-                Ok::<_, crate::base::Error>(list(
-                    vec![format!("{prefix}{}", value.text()?)],
-                    &value.span,
-                ))
+                {
+                    // Several standards are in the order of preference.
+                    let first = value
+                        .items()
+                        .first()
+                        .unwrap_or(&value)
+                        .text()?
+                        .split(',')
+                        .next()
+                        .filter(|name| *name != "none");
+                    Ok::<_, Error>(list(
+                        Vec::from_iter(first.map(|name| format!("{prefix}{name}"))),
+                        &value.span,
+                    ))
+                }
             };
             let (place, value): (&[&str], _) = match (section.as_str(), key.as_str()) {
                 ("binaries", "c" | "cpp" | "ar" | "strip") => (&["tools", &key], as_list(value)),
@@ -109,9 +125,18 @@ fn set(table: &mut Node, place: &[&str], value: Node) {
             let words = |items: &[Node]| {
                 Vec::from_iter(items.iter().map(|item| item.text().ok().map(String::from)))
             };
-            if more.is_empty() || !words(items).windows(more.len()).any(|run| run == words(&more)) {
-                items.extend(more);
-            }
+            let (old, new) = (words(items), words(&more));
+            let is_repeated =
+                |length: &usize| old.windows(*length).any(|run| *run == new[..*length]);
+            // Only whole options count: one such as `-Xlinker` must not lose its argument.
+            let ends_option = |length: &usize| {
+                new[*length - 1].as_deref().is_some_and(|word| !word.starts_with("-X"))
+                    && new.get(*length).is_none_or(|next| {
+                        next.as_deref().is_some_and(|word| word.starts_with('-'))
+                    })
+            };
+            let repeated = (1..=new.len()).rev().filter(ends_option).find(is_repeated).unwrap_or(0);
+            items.extend(more.into_iter().skip(repeated));
         }
         (_, data) => *known = Node { data, span: value.span },
     }

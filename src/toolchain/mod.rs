@@ -82,6 +82,15 @@ impl Toolchain {
             _ => None,
         };
         let platform = text("target.triple")?.map(|triple| Platform::new(triple, big_endian));
+        if let Some(platform) = platform.as_ref().filter(|platform| {
+            machine == Machine::Build && !Platform::own().runs_code_for(platform)
+        }) {
+            let error = Error::invalid(format!(
+                "the build toolchain is for {}, whose programs cannot run here",
+                platform.triple
+            ));
+            return Err(error.hint("name the target's with `--toolchain`"));
+        }
         let is_native =
             platform.is_none() && layers.last().is_some_and(|base| base.span.file.path == "native");
         let variable =
@@ -92,7 +101,7 @@ impl Toolchain {
         let tool = |key: &str, name: &'static str, native: &str, gnu: &str| {
             let default = platform
                 .as_ref()
-                .map_or(native.to_owned(), |platform| gnu.replace('%', &platform.triple));
+                .map_or(native.to_owned(), |platform| gnu.replace('%', &platform.gnu_triple()));
             let in_file = nearest(key).map(Tool::from_file).transpose()?;
             Ok::<_, Error>(
                 in_file
@@ -134,7 +143,7 @@ impl Toolchain {
             strip: tool("tools.strip", "STRIP", "strip", "%-strip")?,
             runner: nearest("target.runner").map(runner).transpose()?,
             compiler_environment: environment.for_compilers(platform.is_some()),
-            package_environment: environment.for_packages(platform.is_some(), &search),
+            package_environment: environment.for_packages(platform.is_some(), machine, search),
             xfail: layers
                 .iter()
                 .map(|layer| layer.texts("tests.xfail"))
@@ -171,6 +180,9 @@ fn package_search(
     sysroot: Option<&Tool>,
     program: &Tool,
 ) -> Result<Vec<(String, String)>> {
+    // Folders that were chosen without the sysroot in mind are this machine's.
+    let last = layers.iter().position(|layer| layer.get("target.sysroot").is_some());
+    let layers = &layers[..last.map_or(layers.len(), |last| last + 1)];
     let folders = |key: &str| {
         let Some(node) = layers.iter().find_map(|layer| layer.get(key)) else { return Ok(None) };
         let items = if node.text().is_ok() { std::slice::from_ref(node) } else { node.items() };
@@ -179,16 +191,19 @@ fn package_search(
     };
     let sysroot = folders("pkg_config.sysroot")?.or(sysroot.map(|folder| folder.words[0].clone()));
     // A program that is named after the target knows the target's folders.
-    let is_the_machines =
-        ["pkg-config", "pkgconf"].contains(&program.words[0].trim_start_matches("/usr/bin/"));
-    let usual = platform.filter(|_| is_the_machines).map(|platform| {
-        let below = |root: &String| {
-            ["lib", &format!("lib/{}", platform.triple), "lib64", "share"]
-                .map(|folder| format!("{root}/usr/{folder}/pkgconfig"))
-                .join(":")
-        };
-        sysroot.as_ref().map(below).unwrap_or_default()
-    });
+    let prefix = path::file_name(&program.words[0])
+        .split_once("-pkg")
+        .map(|(triple, _)| Platform::new(triple, None));
+    let usual = platform
+        .filter(|platform| prefix.is_none_or(|named| !named.is_like(platform)))
+        .map(|platform| {
+            let below = |root: &String| {
+                ["lib", &format!("lib/{}", platform.gnu_triple()), "lib64", "share"]
+                    .map(|folder| format!("{root}/usr/{folder}/pkgconfig"))
+                    .join(":")
+            };
+            sysroot.as_ref().map(below).unwrap_or_default()
+        });
     // With an empty list, pkg-config may go back to its own.
     let libdir = folders("pkg_config.libdir")?
         .or(usual)

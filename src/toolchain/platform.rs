@@ -93,21 +93,40 @@ impl Platform {
             && self.os == compiler.os
             && self.big_endian.is_none_or(|big| big == compiler.big_endian)
             && (!self.triple.ends_with("eabihf") || compiler.hard_float)
+            && !(self.os == "linux" && self.triple.ends_with("eabi") && compiler.hard_float)
+    }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.arch, self.os) == (&other.arch, other.os)
+    }
+
+    /// Whether its C library may be the one whose headers this machine has.
+    pub fn may_use_glibc(&self) -> bool {
+        self.os == "linux" && !["musl", "uclibc"].iter().any(|other| self.triple.contains(other))
+    }
+
+    /// What its programs are named after. Meson's files give only a processor and a system.
+    pub fn gnu_triple(&self) -> String {
+        if self.triple.matches('-').count() > 1 {
+            self.triple.clone()
+        } else {
+            self.debian_triple()
+        }
     }
 
     fn debian(&self) -> Option<&(&str, &str, &str)> {
-        DEBIAN.iter().find(|(arch, ..)| *arch == self.arch && self.os == "linux")
+        DEBIAN.iter().find(|(arch, ..)| {
+            *arch == self.arch && self.may_use_glibc() && self.triple != "powerpc64-linux-gnu"
+        })
     }
 
-    /// The name of Debian's `gcc` or `g++` for it.
-    pub fn debian_compiler(&self, name: &str) -> String {
+    pub fn debian_triple(&self) -> String {
         let mingw = format!("{}-w64-mingw32", if self.arch == "x86" { "i686" } else { &self.arch });
-        let triple = if self.is_windows() {
-            &mingw
+        if self.is_windows() {
+            mingw
         } else {
-            self.debian().map_or(self.triple.as_str(), |known| known.1)
-        };
-        format!("{triple}-{name}")
+            self.debian().map_or(self.triple.as_str(), |known| known.1).into()
+        }
     }
 
     pub fn debian_c_library(&self) -> Option<String> {
@@ -131,6 +150,7 @@ pub fn debian_package(program: &str) -> Option<String> {
         ("", "clang" | "clang++") => "clang".into(),
         ("", "wine" | "wine64") => "wine".into(),
         ("", "ar" | "strip") => "binutils".into(),
+        (triple, _) if !triple.contains('-') => return None,
         (triple, "gcc" | "g++") => format!("{tool}-{triple}"),
         (triple, "ar" | "strip") => format!("binutils-{triple}"),
         _ => return None,

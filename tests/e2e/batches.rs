@@ -115,6 +115,38 @@ fn advice_finds_loud_and_silent_conflicts_and_is_sound_once_pasted() {
 }
 
 #[test]
+fn advice_sees_captured_names_shared_state_and_lasting_pragmas() {
+    let user = "#include \"state.h\"\nint NAME(void) { return next++; }";
+    for (first, second, reason) in [
+        (
+            "static int rand(void) { return 4; }\nint a(void) { return rand(); }",
+            "int rand(void);\nint b(void) { return rand(); }",
+            "rand",
+        ),
+        (&user.replace("NAME", "a"), &user.replace("NAME", "b"), "next"),
+        ("#pragma pack(1)\nint a;", "int b;", "it leaves `#pragma pack(1)` in force"),
+        ("#define TAG 1\nint a;", "#define TAG 2\nint b;", "batch.undefine = [\"TAG\"]"),
+    ] {
+        for (toolchain, extension) in
+            [("gcc", "c"), ("clang", "c"), ("gcc", "cpp"), ("clang", "cpp")]
+        {
+            let declared =
+                "batch.when = \"not false\"\nbatch.size = 8\nbatch.alone = [\"later*\"]\n";
+            let app =
+                Fixture::new(&format!("[library.l]\nsources = ['*.{extension}']\n{declared}"))
+                    .with(&format!("a.{extension}"), first)
+                    .with(&format!("b.{extension}"), second)
+                    .with("state.h", "#pragma once\nstatic int next = 1;");
+            let advice =
+                app.tepui(&format!("batch l --toolchain {toolchain}")).succeeds().says(reason);
+            advice
+                .says("batch.when = \"not false\"\nbatch.size = 8\n")
+                .says("batch.alone = [\"later*\"");
+        }
+    }
+}
+
+#[test]
 fn bad_declarations_are_refused() {
     for (batch, message) in [
         ("batch.size = 0", "at least 1"),

@@ -97,6 +97,11 @@ fn a_missing_or_wrong_compiler_names_the_package() {
             "target.triple = 'powerpc64le-linux-gnu'\ntools.c = ['clang', '--target=powerpc64le-linux-gnu']",
             "(Debian: libc6-dev-ppc64el-cross)",
         ),
+        (
+            "target.triple = 'arm-linux-gnueabi'\ntools.c = ['arm-linux-gnueabihf-gcc']",
+            "but the toolchain is for",
+        ),
+        ("target.triple = 'x86_64-linux-musl'\ntools.c = ['gcc']", "has no C library"),
         ("tools.c = ['aarch64-linux-gnu-gcc']", "and not for this machine"),
         ("extends = 'own.toml'", "in a cycle"),
         ("extends = 'aarch46'", "did you mean `aarch64`"),
@@ -110,6 +115,7 @@ fn a_missing_or_wrong_compiler_names_the_package() {
         .exits(2)
         .says("(Debian: qemu-user)")
         .says("--> own.toml:2");
+    app.tepui("build --build-toolchain riscv64").exits(2).says("cannot run here");
     app.set("CC", "aarch64-linux-gnu-gcc");
     app.tepui("build").exits(2).says("a cross compiler needs a `--toolchain`");
 }
@@ -119,7 +125,7 @@ fn nothing_of_this_machine_leaks_into_a_cross_build() {
     let tables = "uses = ['zlib', 'own', 'llvm']\n[package.zlib]\nrequired = false\npublic.defines = ['FOUND']\n\
                   [package.own]\nrequired = false\npublic.defines = ['FOUND']\n\
                   [package.llvm]\ntool = 'llvm-config'\nrequired = false\npublic.defines = ['FOUND']";
-    let prelude = "#include <stdio.h>\n#ifdef FOUND\n#include <zlib.h>\n#define VALUE 2\n#elif __has_include(<zlib.h>) || __has_include(<own.h>)\n#define VALUE 3\n#else\n#define VALUE 1\n#endif";
+    let prelude = "#ifndef __STDC_ISO_10646__\n#error\n#endif\n#ifdef FOUND\n#include <zlib.h>\n#define VALUE 2\n#elif __has_include(<zlib.h>) || __has_include(<own.h>)\n#define VALUE 3\n#else\n#define VALUE 1\n#endif";
     let mut app = Fixture::app(tables, prelude)
         .with("own/own.h", "")
         .with("own/own.pc", "includedir=/usr/include\nName: own\nDescription: own\nVersion: 1\n");
@@ -128,6 +134,11 @@ fn nothing_of_this_machine_leaks_into_a_cross_build() {
     app.write("bare.toml", "target = { triple = 'aarch64-linux-gnu', runner = ['qemu-aarch64', '-L', '/usr/aarch64-linux-gnu'] }");
     app.tepui("run app --toolchain aarch64").exits(1);
     app.tepui("run app --toolchain bare.toml").exits(1);
+    app.write(
+        "named.toml",
+        "extends = 'bare.toml'\ntools.pkg_config = ['x86_64-linux-gnu-pkg-config']",
+    );
+    app.tepui("run app --toolchain named.toml").exits(1);
     // A package of the target's may have its headers in the shared folder.
     app.write("with.toml", "extends = 'bare.toml'\npkg_config.libdir = ['own']");
     app.tepui("run app --toolchain with.toml").exits(2);
@@ -139,11 +150,12 @@ fn meson_cross_and_native_files_work_as_they_are() {
     let tables = "defines = ['LEVEL=${toolchain.properties.level + option.extra}']\n[option.extra]\ntype = 'integer'\n\
                   [test.broken]\nrun = 'app'\n[probe.runs]\nruns = 'int main(void) { return 0; }'\n[[require]]\nthat = 'probe.runs'";
     let app = Fixture::app(tables, "#include <base.h>\n#define VALUE (BASE + LEVEL + FLAG)")
+        .with("cross/v", "V { local: *; };")
         .with("cross/include/base.h", "#define BASE 100");
     let cross = "# Comments, constants and CRLF.\n[constants]\narch = 'aarch64-linux-gnu'\ncommon = ['-I' + '@DIRNAME@' / 'include']\n\n\
         [binaries]\nc = ['ccache', arch + '-gcc']\ncpp = '/usr/lib/ccache/' + arch + '-g++'\nrust = ['rustc']\n\
         exe_wrapper = ['qemu-aarch64',\n    '-L', '/usr' / arch]\n\n[properties]\nlevel = 20\nneeds_exe_wrapper = True\nxfail = 'other broken'\n\n\
-        [built-in options]\nc_args = common + ['-DFLAG=3']\ndefault_library = 'static'\n[project options]\nextra = 4\nunknown = true\n\
+        [built-in options]\nc_args = common + ['-DFLAG=3']\nc_std = 'gnu11,c11'\ncpp_std = 'none'\nc_link_args = ['-Wl,--version-script=@DIRNAME@/v']\ncpp_link_args = c_link_args + ['-s']\ndefault_library = 'static'\n[project options]\nextra = 4\nunknown = true\n\
         [host_machine]\nsystem = 'linux'\ncpu_family = 'aarch64'\ncpu = 'armv8'\nendian = 'little'\n; vim: ft=dosini\n";
     app.write("cross/arm.txt", format!("\u{feff}{}", cross.replace('\n', "\r\n")));
     app.tepui("run app --toolchain cross/arm.txt").exits(127).says("sets `default_library`");

@@ -17,7 +17,8 @@ version = "1.2.3"
 sources = ["core.c"]
 private.uses = ["base"]
 public.include = ["include"]
-public.defines = ['GREETING="a b#"']
+public.defines = ['GREETING="$ b#"']
+public.flags = { c = ["-include", "stdio.h", "-I/opt/eigen/x"], cpp = ["-include", "cstdio", "-I/opt/eigen/x"] }
 [executable.app]
 sources = ["main.c"]
 uses = ["core", "settings"]
@@ -59,6 +60,7 @@ fn the_tree_has_the_right_names_modes_and_links_and_can_move() {
     assert_eq!(app.shell("'../else where/bin/app' || echo $?"), "50\n");
     assert!(app.shell("readelf -d '../else where/bin/app'").contains("[libcore.so.1]"));
 
+    assert!(app.read("../else where/lib/pkgconfig/core.pc").contains("\\\" -I/opt/eigen/x\n"));
     let flags = |options: &str| {
         format!(
             "export PKG_CONFIG_PATH='$ROOT/else where/lib/pkgconfig'; eval cc main.c -o ../user {options}; LD_LIBRARY_PATH='../else where/lib' ../user || echo $?"
@@ -111,6 +113,7 @@ fn installing_again_touches_only_what_changed() {
     };
     let before = install();
     assert_eq!(install(), before);
+    assert_eq!(app.shell("chmod 600 ../p/include/settings.h; $TEPUI install --prefix ../p >&2; stat -c %a ../p/include/settings.h"), "644\n");
     app.edit("core.c", "27", "64");
     let after = install();
     assert_eq!(

@@ -53,6 +53,12 @@ fn mixed_versions_are_an_error() {
         &with_tool("s,llvm-19/lib,llvm-15/lib,; s,LLVM-19,LLVM-15,"),
         "libraries are of another version",
     );
+    let mut app = project("version = '19'");
+    app.set("LDFLAGS", "-L/usr/lib/llvm-15/lib -lLLVM");
+    refused_before_compiling(&app, "mixes LLVM 15 from the toolchain");
+    let app = project("version = '19'");
+    app.edit("tepui.toml", "uses =", "include = ['/usr/lib/llvm-15/include']\nuses =");
+    refused_before_compiling(&app, "mixes LLVM 15 from `executable.app`");
     let both = project(
         "version = '>= 15, < 16'\n[package.llvm_new]\ntool = 'llvm-config'\nversion = '>= 19, < 20'",
     );

@@ -90,3 +90,11 @@ fn program_is_the_first_that_has_the_modules() {
     fixture.build("");
     assert_eq!(fixture.read(&format!("{BUILD}/gen/g/which")), "/usr/bin/python3\n");
 }
+
+#[test]
+fn link_probes_hold_under_clang_with_warnings_as_errors() {
+    let tables = "[probe.links]\nlinks = 'int main(void) { return 0; }'\n[probe.flag]\nflag = '-Wl,--as-needed'\n[[require]]\nthat = 'probe.links and probe.flag'";
+    Fixture::new(tables)
+        .with("own.toml", "extends = 'clang'\nflags.c = ['-Werror']")
+        .build("--toolchain own.toml");
+}

@@ -87,6 +87,7 @@ fn an_embed_says_which_expectation_fails() {
         ("element = 'word'\nalignment = 2", "cannot be aligned to 2 bytes"),
         ("compress = 'zstd'\nlevel = 23", "no level 23"),
         ("level = 9", "no effect without compression"),
+        ("[embed.'a-b']\nfile = 'm.spv'\n[embed.a_b]\nfile = 'm.spv'", "has the symbol `a_b` too"),
     ] {
         fixture.recipe(&embed(settings));
         fixture.tepui("build").exits(2).says(message).says("--> tepui.toml:");

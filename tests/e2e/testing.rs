@@ -27,6 +27,14 @@ fn tap_is_judged_by_its_cases_and_its_plan() {
         ("echo 'not ok 1 - sum'; echo 1..1", 1, "failed in `sum`"),
         ("echo 1..2; echo ok", 1, "planned 2 cases, but ran 1"),
         ("echo ok", 1, "printed no plan"),
+        (
+            "echo 1..2; echo 'not ok 1 - page#skip'; echo 'not ok 2 - GET #todos'",
+            1,
+            "FAIL t (2 failed",
+        ),
+        ("echo 1..1; echo not ok; exit 77", 1, "FAIL t"),
+        ("echo 1..2; echo ok 1; echo ok 1", 1, "printed case 1 twice"),
+        ("echo 1..2; echo ok 1; echo ok 7", 1, "outside its plan"),
         ("echo 1..1; echo ok; exit 3", 1, "exited with status 3"),
         ("echo 1..1; echo 'Bail out! no disk'", 1, "bailed out: no disk"),
     ] {
@@ -108,6 +116,8 @@ fn repeats_run_apart_and_a_wrapper_sees_what_the_test_hides() {
     app.tepui("test --wrapper 'valgrind -q --error-exitcode=9'").exits(1).says("Invalid write");
     app.tepui("test --wrapper absent").exits(2).says("cannot find the wrapper");
     app.tepui("test --profile asan").exits(1).says("heap-buffer-overflow");
+    app.edit("tepui.toml", "run = 'app'", "run = 'app'\nshould_fail = true");
+    app.tepui("test --profile asan").exits(1).says("exited with status 99");
     app.write(
         "main.c",
         "int main(int count, char **words) { volatile int most = 2147483647; most += count; }",

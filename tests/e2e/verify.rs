@@ -6,6 +6,9 @@ use serde_json::Value;
 const GENERATOR: &str = "uses = ['text']\ninclude = ['../shared']\n[source.data]\npath = '../data'\n\
     [generate.text]\ndir = '${source.data}'\ncommand = ['sh', '${project.dir}/text.sh']\nstdout = 'text.h'\npass_env = ['LANG']";
 
+const LIST: &str =
+    "import os, threading\nthreading.Thread(target=lambda: print(*os.listdir())).start()";
+
 fn project(script: &str) -> Fixture {
     Fixture::app(GENERATOR, "#include <assert.h>\n#include \"shared.h\"\n#include \"text.h\"\n#define VALUE (assert(text), 0)")
         .with("text.sh", format!("echo '/* text */'\necho \"const char *text = \\\"$({script})\\\";\""))
@@ -26,6 +29,18 @@ fn an_honest_project_is_reproducible_and_nothing_is_left_behind() {
 }
 
 #[test]
+fn flags_that_name_the_checkout_move_with_it_and_neighbours_stay_untouched() {
+    let mut app = Fixture::app("", "#include <one.h>\n#include <two.h>\n#define VALUE one + two")
+        .with("a/one.h", "int one;")
+        .with("b/two.h", "int two;")
+        .with("own.toml", "extends = 'native'\nflags.c = ['-Ia']");
+    (2..9).for_each(|number| app.write(&format!("../moved{number}/main.c"), "precious"));
+    app.set("CFLAGS", "-I$ROOT/project/b");
+    app.tepui("verify --toolchain own.toml").succeeds();
+    assert_eq!(app.shell("cat ../moved*/*"), "precious".repeat(7));
+}
+
+#[test]
 fn a_generator_that_leaks_is_named_with_its_line() {
     for script in [
         "pwd",
@@ -36,8 +51,12 @@ fn a_generator_that_leaks_is_named_with_its_line() {
         "date +%s",
         "stat -c %y a",
         "ls -U | xargs",
+        "readlink -f link",
+        "python3 list.py",
     ] {
-        let run = project(script).tepui("verify").exits(1).says("3 of 3 outputs differ");
+        let app = project(script).with("../data/list.py", LIST);
+        app.shell("ln -s $ROOT/data/a ../data/link");
+        let run = app.tepui("verify").exits(1).says("3 of 3 outputs differ");
         run.says("the first is `gen/text/text.h`, from the action `gen/text`\nat line 2:\n  first:  const char *text");
     }
 }
@@ -80,6 +99,9 @@ fn provenance_lists_true_digests_and_is_the_same_in_another_checkout() {
     app.check_out("other");
     app.build("--no-cache --provenance ../two.json");
     assert_eq!(app.read("../one.json"), app.read("../two.json"));
+    app.write("main.c", "!");
+    app.tepui("build --provenance ../two.json").exits(1);
+    assert_eq!(app.read("../two.json"), "");
 }
 
 #[test]
@@ -94,6 +116,9 @@ fn a_build_is_checked_against_a_statement_from_elsewhere() {
         .exits(2)
         .says("describes `native-debug`, `native-release`");
     app.tepui("verify --against tepui.toml").exits(2).says("is no provenance statement");
+    app.tepui("verify --against ../theirs.json --provenance ../theirs.json")
+        .exits(2)
+        .says("would overwrite");
     app.write("../data/a", "changed");
     app.tepui("verify --against ../theirs.json")
         .exits(1)

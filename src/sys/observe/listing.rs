@@ -1,5 +1,6 @@
 //! Reads a folder on behalf of a paused process, and hands it the entries backwards.
 
+use crate::sys::host;
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 use std::os::fd::AsRawFd;
 
@@ -9,7 +10,11 @@ const LENGTH_AT: usize = 16;
 /// The result of the `getdents64` call. `None` if the process has to make it itself.
 pub fn read_backwards(call: &libc::seccomp_notif) -> Option<i64> {
     let [descriptor, address, room, ..] = call.data.args;
-    let process = pidfd_open(Pid::from_raw(call.pid as i32)?, PidfdFlags::empty()).ok()?;
+    // The caller may be any thread of its process.
+    let status = std::fs::read_to_string(format!("/proc/{}/status", call.pid)).ok();
+    let process =
+        pidfd_open(Pid::from_raw(host::field(status, "Tgid:")? as i32)?, PidfdFlags::empty())
+            .ok()?;
     // The copy shares its position with the original.
     let folder = pidfd_getfd(process, descriptor as i32, PidfdGetfdFlags::empty()).ok()?;
     let mut buffer = vec![0u8; (room as u32).min(1 << 20) as usize];
