@@ -7,7 +7,7 @@
 //! The file is one [`Saved`] in the framing of [`codec`].
 
 use super::{Ask, Disk};
-use crate::base::{Digest, Map, Result, codec, limits, path};
+use crate::base::{Digest, Map, Result, Roots, codec, limits, path};
 use crate::sys::{Sight, Stamp, fs, host};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -74,6 +74,25 @@ fn merge_looks(entries: &mut Vec<(&str, Sight, Stamp)>) {
     });
 }
 
+fn batches<'a>(seen: impl Iterator<Item = (&'a str, Sight, Stamp)>, roots: &Roots) -> Vec<Vec<u8>> {
+    let mut folders: Map<&str, Vec<_>> = Map::default();
+    for (path, sight, stamp) in seen {
+        // The links to the roots are gone by the time that the seal is checked.
+        let is_root = roots.links().any(|(link, _)| link == path);
+        let (folder, name) =
+            if is_root { (path, "") } else { (path::parent(path), path::file_name(path)) };
+        folders.entry(folder).or_default().push((name, sight, stamp));
+    }
+    let mut batches = Vec::new();
+    for (folder, mut entries) in folders {
+        merge_looks(&mut entries);
+        batches.extend(
+            entries.chunks(BATCH).map(|entries| Batch::encode(&roots.real(folder), entries)),
+        );
+    }
+    batches
+}
+
 impl Seal {
     pub fn watch(&self, sight: Sight, real: &str) {
         self.files.lock().push((real.to_owned(), sight, Stamp::settled(|| Stamp::of(sight, real))));
@@ -90,33 +109,31 @@ impl Seal {
         host::variable(name)
     }
 
-    pub fn encode(&self, request: Digest, actions: usize, disk: &Disk) -> Vec<u8> {
-        let (table, files) = (disk.table.read(), self.files.lock());
+    /// The larger part of a seal, which can be made beside other work.
+    pub fn stamps_of(disk: &Disk) -> Vec<Vec<u8>> {
+        let table = disk.table.read();
         let seen = table.iter().filter(|(_, slot)| slot.checked);
-        let seen = seen.filter_map(|(query, slot)| {
-            Some((query.subject.as_str(), Ask::sight(query.ask)?, slot.known?.0))
-        });
-        let mut folders: Map<&str, Vec<_>> = Map::default();
-        for (path, sight, stamp) in
-            seen.chain(files.iter().map(|(path, sight, stamp)| (path.as_str(), *sight, *stamp)))
-        {
-            // The links to the roots are gone by the time that the seal is checked.
-            let is_root = disk.roots.links().any(|(link, _)| link == path);
-            let (folder, name) =
-                if is_root { (path, "") } else { (path::parent(path), path::file_name(path)) };
-            folders.entry(folder).or_default().push((name, sight, stamp));
-        }
-        let mut batches = Vec::new();
-        for (folder, mut entries) in folders {
-            merge_looks(&mut entries);
-            batches.extend(
-                entries
-                    .chunks(BATCH)
-                    .map(|entries| Batch::encode(&disk.roots.real(folder), entries)),
-            );
-        }
+        batches(
+            seen.filter_map(|(query, slot)| {
+                Some((query.subject.as_str(), Ask::sight(query.ask)?, slot.known?.0))
+            }),
+            &disk.roots,
+        )
+    }
+
+    pub fn encode(
+        &self,
+        request: Digest,
+        actions: usize,
+        mut stamps: Vec<Vec<u8>>,
+        roots: &Roots,
+    ) -> Vec<u8> {
+        stamps.extend(batches(
+            self.files.lock().iter().map(|(path, sight, stamp)| (path.as_str(), *sight, *stamp)),
+            roots,
+        ));
         let variables = self.variables.lock().clone();
-        let batches = batches.iter().map(Vec::as_slice).collect();
+        let batches = stamps.iter().map(Vec::as_slice).collect();
         codec::encode(
             FORMAT,
             &Saved { request, actions, values: values(&variables), variables, batches },

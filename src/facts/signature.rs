@@ -3,6 +3,7 @@
 use crate::base::{Digest, Roots};
 use crate::graph::{Action, Command, Style, Words, Work};
 use crate::sys::host;
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 /// Changes whenever tepui starts to observe more, or a built-in action to write other bytes.
@@ -49,16 +50,8 @@ impl Signature {
         settings.extend(
             Self::is_tuned_to_processor(command).then(|| format!("processor={}", *PROCESSOR)),
         );
-        let (shared, variables): (Words, Vec<String>) = match &command.style {
-            Style::Tool { .. } => (
-                command.shared.clone(),
-                command
-                    .environment
-                    .iter()
-                    .filter(|variable| !variable.starts_with("PATH="))
-                    .cloned()
-                    .collect(),
-            ),
+        let (shared, variables) = match &command.style {
+            Style::Tool { .. } => (command.shared.clone(), tool_variables(&command.environment)),
             Style::Script { folder, .. } | Style::Test { folder, .. } => {
                 settings.push(format!("dir={}", roots.portable(folder)));
                 settings.extend(
@@ -68,19 +61,18 @@ impl Signature {
                 let portable = |word: &String| roots.portable_text(word);
                 (
                     command.shared.iter().map(portable).collect(),
-                    command.environment.iter().map(portable).collect(),
+                    command
+                        .environment
+                        .iter()
+                        .map(|variable| conceal(&portable(variable)))
+                        .collect(),
                 )
             }
-        };
-        // A value may be a secret, and signatures are written to disk.
-        let conceal = |variable: &String| {
-            let (name, value) = variable.split_once('=').unwrap_or_default();
-            format!("{name}={}", Digest::of(value.as_bytes()))
         };
         Self([
             shared,
             command.own.iter().cloned().collect(),
-            variables.iter().map(conceal).collect(),
+            variables,
             settings.into_iter().collect(),
         ])
     }
@@ -101,4 +93,26 @@ fn fields(value: &impl serde::Serialize) -> impl Iterator<Item = String> {
         unreachable!("settings are structures")
     };
     fields.into_iter().map(|(name, value)| format!("{name}={value}"))
+}
+
+/// A value may be a secret, and signatures are written to disk.
+fn conceal(variable: &str) -> String {
+    let (name, value) = variable.split_once('=').unwrap_or_default();
+    format!("{name}={}", Digest::of(value.as_bytes()))
+}
+
+/// Nearly all compiles have the same variables, so the last answer is kept.
+fn tool_variables(environment: &Words) -> Words {
+    thread_local!(static LAST: RefCell<Option<(Digest, Words)>> = const { RefCell::new(None) });
+    LAST.with_borrow_mut(|last| {
+        last.take_if(|(known, _)| *known != environment.digest());
+        let concealed = || {
+            environment
+                .iter()
+                .filter(|variable| !variable.starts_with("PATH="))
+                .map(|variable| conceal(variable))
+                .collect()
+        };
+        last.get_or_insert_with(|| (environment.digest(), concealed())).1.clone()
+    })
 }

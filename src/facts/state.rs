@@ -260,8 +260,10 @@ mod tests {
         };
         state.insert("obj/c.o".into(), Arc::new(record));
         let request = Digest::of(b"request");
-        let (state, seal) =
-            (state.encode(&original), Seal::default().encode(request, 1, &original));
+        let (state, seal) = (
+            state.encode(&original),
+            Seal::default().encode(request, 1, Seal::stamps_of(&original), &original.roots),
+        );
         assert!(
             State::decode(&state, &disk(), true)
                 .is_some_and(|state| state.get("obj/c.o").is_some())

@@ -183,9 +183,13 @@ pub fn execute(all: &[Loaded], wanted: &[Vec<ActionId>], dry_run: bool) -> Resul
 
 impl Loaded<'_> {
     fn prepare(&self) -> Result<()> {
-        self.remove_ghosts()?;
+        let (tidied, wanted) = std::thread::scope(|scope| {
+            let wanted = scope.spawn(|| self.digest_of_compile_commands());
+            (self.remove_ghosts(), wanted.join().expect("hashing does not panic"))
+        });
+        tidied?;
         self.claim_outputs(&[])?;
-        self.update_compile_commands()
+        self.update_compile_commands(wanted?)
     }
 
     /// Forgets the actions that the recipe no longer has, and removes what they made.
@@ -235,24 +239,30 @@ impl Loaded<'_> {
         folder.claim(files.chain([COMPILE_COMMANDS]))
     }
 
-    /// Leaves the file alone if it is right, since editors reload it when it changes.
-    fn update_compile_commands(&self) -> Result<()> {
-        let folder = self.site.folder.lock();
-        let file = folder.file(COMPILE_COMMANDS);
-        let write_to = |out: &mut dyn Write| {
-            let mut out = BufWriter::with_capacity(64 << 10, out);
-            write_compile_commands(&self.lowered.graph, &self.site.disk.roots, &mut out)
-                .and_then(|()| out.flush())
-                .map_err(fs::cannot("write", &file))
-        };
+    fn write_compile_commands(&self, out: &mut dyn Write) -> Result<()> {
+        let (roots, mut out) = (&self.site.disk.roots, BufWriter::with_capacity(64 << 10, out));
+        write_compile_commands(&self.lowered.graph, roots, &mut out)
+            .and_then(|()| out.flush())
+            .map_err(fs::cannot("write", &roots.real(COMPILE_COMMANDS)))
+    }
+
+    fn digest_of_compile_commands(&self) -> Result<Digest> {
         let mut hasher = blake3::Hasher::new();
-        write_to(&mut hasher)?;
-        let wanted = Answer::File { digest: hasher.finalize().into(), executable: false };
-        if self.site.disk.ask(Ask::Content, COMPILE_COMMANDS) != wanted {
-            let mut draft = Draft::new(&file, &folder.file(Roots::SCRATCH), false)?;
-            write_to(draft.file())?;
+        self.write_compile_commands(&mut hasher).map(|()| hasher.finalize().into())
+    }
+
+    /// Leaves the file alone if it has `digest` already, since editors reload it when it changes.
+    fn update_compile_commands(&self, digest: Digest) -> Result<()> {
+        let (disk, wanted) = (&self.site.disk, Answer::File { digest, executable: false });
+        if disk.ask(Ask::Content, COMPILE_COMMANDS) != wanted {
+            let mut draft = Draft::new(
+                &disk.roots.real(COMPILE_COMMANDS),
+                &disk.roots.real(Roots::SCRATCH),
+                false,
+            )?;
+            self.write_compile_commands(draft.file())?;
             draft.commit()?;
-            self.site.disk.publish(COMPILE_COMMANDS, wanted);
+            disk.publish(COMPILE_COMMANDS, wanted);
         }
         Ok(())
     }

@@ -87,12 +87,20 @@ impl Session<'_> {
             };
             self.resolve(site, executor, manner).map_err(named)
         });
-        let result = loaded.collect::<Result<Vec<_>>>().and_then(|loaded| act(&loaded));
+        let result = loaded.collect::<Result<Vec<_>>>().and_then(|loaded| {
+            let result = act(&loaded);
+            discard(Vec::from_iter(
+                loaded.into_iter().map(|loaded| (loaded.project, loaded.lowered)),
+            ));
+            result
+        });
         sites
             .iter()
             .zip(&executors)
             .for_each(|(site, executor)| site.save(&executor.summary(), &shared));
         shared.try_store(Store::finish);
+        drop(executors);
+        discard(Vec::from_iter(sites.into_iter().map(|site| (site.disk, site.state))));
         result
     }
 
@@ -142,4 +150,9 @@ impl Session<'_> {
             reverse_listings: self.trial.as_ref().is_some_and(|trial| trial.varied),
         }
     }
+}
+
+/// Freeing a large graph takes long enough to notice, and nobody has to wait for it.
+fn discard(value: impl Send + 'static) {
+    _ = std::thread::Builder::new().spawn(move || drop(value));
 }

@@ -195,7 +195,14 @@ impl Site<'_> {
     pub fn save(&self, summary: &Summary, shared: &Shared) {
         let Self { disk, state, inputs: Inputs { seal, .. }, .. } = self;
         let folder = self.folder.lock();
-        let encoded = state.needs_saving(disk).then(|| state.encode(disk));
+        let sealed = *self.sealed.lock();
+        let (encoded, stamps) = std::thread::scope(|scope| {
+            let stamps = scope.spawn(|| sealed.map(|_| Seal::stamps_of(disk)));
+            (
+                state.needs_saving(disk).then(|| state.encode(disk)),
+                stamps.join().expect("encoding does not panic"),
+            )
+        });
         // A small edit leaves the earlier history about as good a guide to misses.
         if let Some(state) = encoded.as_ref().filter(|_| summary.ran > summary.fresh / 20) {
             shared.try_store(|store| store.put_history(self.history_id, state));
@@ -203,10 +210,10 @@ impl Site<'_> {
         let save = || {
             encoded.iter().try_for_each(|state| folder.write(STATE, state))?;
             disk.settle();
-            let Some((request, actions)) = *self.sealed.lock() else { return Ok(()) };
+            let Some(((request, actions), stamps)) = sealed.zip(stamps) else { return Ok(()) };
             // If one of these is damaged, the next build mends it while the other can help.
             [STATE, CREATED].iter().for_each(|name| seal.watch(Sight::File, &folder.file(name)));
-            folder.write(SEAL, &seal.encode(request, actions, disk))
+            folder.write(SEAL, &seal.encode(request, actions, stamps, &disk.roots))
         };
         if let Err(error) = save() {
             shared.warn("state", &format!("the next build will have more to do: {error}"));
