@@ -129,7 +129,9 @@ impl Nir {
         let bench = &self.bench;
         let options = MESON_OPTIONS
             .replace("-Dgallium-opencl=icd -Dstatic-libclc=all -Dzstd=enabled", "-Dzstd=disabled")
-            + " -Dzlib=disabled -Dshader-cache=disabled -Dllvm=disabled";
+            + " -Dzlib=disabled -Dshader-cache=disabled -Dllvm=disabled --wrap-mode=nodownload";
+        // Mesa's set-up insists on it, although none of the three archives uses it.
+        bench.write("pc/expat.pc", "Name: expat\nDescription: unused\nVersion: 2\n");
         let mut peer = Vec::new();
         for machine in MACHINES {
             let mut setup = format!(
@@ -138,7 +140,7 @@ impl Nir {
             if let Some((cpu, _)) = machine.split_once('-') {
                 bench.write(&format!("{machine}.ini"), &format!(
                     "[binaries]\nc = '{machine}-gcc'\ncpp = '{machine}-g++'\nar = '{machine}-ar'\npkg-config = 'pkg-config'\n\
-                     [properties]\npkg_config_libdir = '/nonexistent'\n\
+                     [properties]\npkg_config_libdir = '@DIRNAME@/pc'\n\
                      [host_machine]\nsystem = 'linux'\ncpu_family = '{cpu}'\ncpu = '{cpu}'\nendian = 'little'\n"
                 ));
                 setup += &format!(" --cross-file {machine}.ini");
