@@ -59,8 +59,11 @@ pub use graph::Verb;
 pub use lower::{Installing, Testing};
 pub use resolve::OptionValue;
 pub use session::{
-    BatchAdvice, Explanation, Goal, Listing, Request, Session, TargetInfo, TestChoice, Verification,
+    BatchAdvice, Difference, Explanation, Goal, Listing, Request, Session, TargetInfo, TestChoice,
+    Verification,
 };
-pub use spirv::{EntryPoint, Info as SpirvInfo, SpecConstant, Version as SpirvVersion};
+pub use spirv::{
+    EntryPoint, Info as SpirvInfo, SpecConstant, Version as SpirvVersion, inspect as inspect_spirv,
+};
 pub use store::{Collected, Stats, Store, Verified};
 pub use sys::process::interrupt;

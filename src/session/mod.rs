@@ -17,8 +17,10 @@ mod world;
 pub use batches::BatchAdvice;
 pub use goals::{Goal, TestChoice};
 pub use queries::{Explanation, Listing, TargetInfo};
-pub use request::{Request, parse_cache_limit};
-pub use verify::Verification;
+pub use request::Request;
+#[cfg(feature = "cli")]
+pub use request::parse_cache_limit;
+pub use verify::{Difference, Verification};
 
 use crate::base::{Result, Roots, path};
 use crate::events::Listener;

@@ -26,6 +26,7 @@ pub fn with_other_umask<T>(act: impl FnOnce() -> T) -> T {
     result
 }
 
+#[cfg(feature = "cli")]
 pub fn arguments() -> Vec<std::ffi::OsString> {
     std::env::args_os().collect()
 }

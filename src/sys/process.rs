@@ -12,8 +12,8 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, PipeReader, Read, Seek, Write};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
@@ -321,8 +321,10 @@ impl Log {
 }
 
 /// Replaces this process with `program`, and returns only if that fails.
+#[cfg(feature = "cli")]
 pub fn become_program(program: &[String], arguments: &[std::ffi::OsString]) -> Error {
+    use std::os::unix::process::CommandExt;
     fs::cannot("run", &program[0])(
-        Command::new(&program[0]).args(&program[1..]).args(arguments).exec(),
+        std::process::Command::new(&program[0]).args(&program[1..]).args(arguments).exec(),
     )
 }
