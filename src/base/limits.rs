@@ -24,3 +24,11 @@ pub const EMBED_BYTES: u64 = 1 << 30;
 pub const CAPTURED_BYTES: u64 = 256 << 20;
 /// What is kept of one action's messages.
 pub const LOG_BYTES: usize = 16 << 20;
+/// Brackets and blocks inside one another in a Meson file, and arrays and dicts in one value.
+pub const MESON_NESTING: usize = 64;
+/// One Meson string.
+pub const MESON_STRING_BYTES: usize = 16 << 20;
+/// Items in one Meson range, array or dict. Nested ones count, and so does every 32 bytes of text.
+pub const MESON_ITEMS: usize = 1_000_000;
+/// Statements and turns of loops in one Meson file. Work on a large value counts as several.
+pub const MESON_STEPS: usize = 4_000_000;
