@@ -53,6 +53,7 @@ pub enum Verb {
     Archive,
     Link,
     Copy,
+    Alias,
     Strip,
     Test,
     /// Stands for all that it waits for, so that many can wait for many with few edges.
@@ -70,6 +71,8 @@ pub enum Work {
     Command(Box<Command>),
     Archive,
     Copy,
+    /// A link to a file in the same folder.
+    Alias,
     /// Checks and compresses a file to embed.
     Pack(Box<Packing>),
     /// The second input is an object whose machine the new one copies.
@@ -116,6 +119,14 @@ pub struct Expectation {
     pub xfail: bool,
     /// Patterns of the cases that it expects to fail.
     pub xfail_cases: Vec<String>,
+    /// Whether no other test may run beside it.
+    pub alone: bool,
+}
+
+impl Expectation {
+    pub fn passing(protocol: Protocol) -> Self {
+        Self { protocol, should_fail: false, xfail: false, xfail_cases: Vec::new(), alone: false }
+    }
 }
 
 /// Compiles that differ only in their source, and so can share precompiled headers.
@@ -212,8 +223,15 @@ impl Action {
     }
 
     pub fn owns(&self, file: &str) -> bool {
-        self.outputs.iter().any(|output| **output == *file)
+        self.outputs.iter().any(|output| path::is_within(file, output))
             || self.folder.as_ref().is_some_and(|folder| path::is_within(file, folder))
+    }
+
+    /// Whether it is a script without a folder of its own, which works in the build folder.
+    pub fn is_step(&self) -> bool {
+        let is_script = |folder: &str| !folder.ends_with(Roots::EMPTY);
+        self.folder.is_none()
+            && matches!(self.command(), Some(Command { style: Style::Script { folder, .. }, .. }) if is_script(folder))
     }
 
     /// Whether an undeclared file that an action writes counts among its outputs.

@@ -9,6 +9,9 @@
 //! # Ok::<(), tepui::Error>(())
 //! ```
 
+// Parts of the model and of probing serve only that front end.
+#![cfg_attr(not(feature = "meson"), allow(dead_code))]
+
 #[cfg(not(target_os = "linux"))]
 compile_error!("tepui observes processes with seccomp, and so runs on Linux only");
 
@@ -28,6 +31,11 @@ mod events;
 mod recipe;
 
 mod toolchain;
+
+mod probe;
+
+#[cfg(feature = "meson")]
+mod meson;
 
 mod resolve;
 

@@ -15,6 +15,8 @@ const PURE: &[&str] = &[
     "events",
     "recipe",
     "toolchain",
+    "probe",
+    "meson",
     "resolve",
     "precompile",
     "lower",

@@ -7,6 +7,14 @@ use std::fmt;
 pub struct Digest(pub [u8; 32]);
 
 impl Digest {
+    /// For where others have chosen the hash. Gives hexadecimal digits.
+    pub fn sha256(bytes: &[u8]) -> String {
+        <sha2::Sha256 as sha2::Digest>::digest(bytes)
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect()
+    }
+
     pub fn of(bytes: &[u8]) -> Self {
         blake3::hash(bytes).into()
     }

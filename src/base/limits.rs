@@ -32,3 +32,7 @@ pub const MESON_STRING_BYTES: usize = 16 << 20;
 pub const MESON_ITEMS: usize = 1_000_000;
 /// Statements and turns of loops in one Meson file. Work on a large value counts as several.
 pub const MESON_STEPS: usize = 4_000_000;
+/// Meson build files that call each other, through `subdir` and subprojects.
+pub const MESON_FILES_DEEP: usize = 40;
+/// Meson libraries, dependencies or generators of which each takes the one before.
+pub const MESON_CHAIN: usize = 500;

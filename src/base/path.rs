@@ -31,6 +31,11 @@ pub fn parent(path: &str) -> &str {
     }
 }
 
+/// `folder` and each folder above it.
+pub fn upward(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |&folder| (folder != "/").then(|| parent(folder)))
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }

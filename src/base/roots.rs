@@ -21,6 +21,8 @@ impl Roots {
     pub const PRIVATE: &str = ".tepui";
     pub const PROJECT: &str = ".tepui/project";
     pub const SOURCES: &str = ".tepui/source";
+    /// Sources that are put together from several trees. No link leads here.
+    pub const WRAPS: &str = ".tepui/wraps";
     /// Held while a build runs. It also marks a folder as a build folder.
     pub const LOCK: &str = ".tepui/lock";
     /// Temporary files, on the same file system as the outputs.
@@ -95,6 +97,7 @@ impl Roots {
         !path::is_absolute(portable)
             && !path::is_within(portable, Self::PROJECT)
             && !path::is_within(portable, Self::SOURCES)
+            && !path::is_within(portable, Self::WRAPS)
     }
 
     /// Whether `real` is a root or a folder above one.

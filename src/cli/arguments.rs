@@ -72,11 +72,12 @@ pub enum Command {
     },
     /// Build and install what the recipe's install tables name
     Install {
-        #[arg(long, value_name = "DIR", default_value = "/usr/local")]
-        prefix: String,
-        /// The folder for libraries, below the prefix
-        #[arg(long, value_name = "DIR", default_value = "lib")]
-        libdir: String,
+        /// Default: /usr/local, or Meson's option of this name
+        #[arg(long, value_name = "DIR")]
+        prefix: Option<String>,
+        /// The folder for libraries, below the prefix. Default: lib, or Meson's option of this name
+        #[arg(long, value_name = "DIR")]
+        libdir: Option<String>,
         /// A folder to put the whole tree in. Default: DESTDIR
         #[arg(long, value_name = "DIR")]
         destdir: Option<String>,

@@ -218,7 +218,8 @@ impl Executor<'_> {
             .flat_map(|record| &record.outcome.outputs)
             .map(|output| output.path.as_str());
         for file in left.chain(action.outputs.iter().map(|output| &**output)) {
-            fs::remove_file(&roots.real(file))?;
+            let remove = if action.is_step() { fs::remove_tree } else { fs::remove_file };
+            remove(&roots.real(file))?;
             self.disk.publish(file, Answer::Missing);
         }
         Ok(())

@@ -105,6 +105,7 @@ impl Executor<'_> {
             .folder
             .iter()
             .map(|folder| roots.real(folder))
+            .chain(action.is_step().then(|| roots.build().to_owned()))
             .chain([scratch.0.clone()])
             .collect();
         let response_file = format!("@{}/arguments", roots.portable(&scratch.0));

@@ -132,7 +132,12 @@ impl Executor<'_> {
             "`{}` reads `{file}` without using the target that makes it",
             self.subject(action)
         ));
-        error.hint(format!("add `\"{}\"` to `uses`", maker.target()))
+        error.hint(match path::extension(&action.origin.file.path) {
+            "build" => {
+                format!("add the target at {:?} to its sources or to `depends`", maker.origin)
+            }
+            _ => format!("add `\"{}\"` to `uses`", maker.target()),
+        })
     }
 
     fn save(&self, store: &Store, key: Digest, record: &Record) -> Result<()> {
@@ -175,15 +180,19 @@ impl Executor<'_> {
 
         let mut files: Vec<String> =
             action.outputs.iter().map(|output| output.to_string()).collect();
+        // A step that shares its folder with others may make a folder of its own.
+        let is_made = |real: &str| fs::is_file(real) || action.is_step() && fs::is_folder(real);
         if let Some(missing) =
-            files.iter().find(|file| outcome.success && !fs::is_file(&roots.real(file)))
+            files.iter().find(|file| outcome.success && !is_made(&roots.real(file)))
         {
             let message = format!(
                 "{} `{}` did not write `{missing}`",
                 action.verb.name(),
                 self.subject(action)
             );
-            let hint = if action.verb == Verb::Generate {
+            let hint = if action.is_step() {
+                "check its `output`"
+            } else if action.verb == Verb::Generate {
                 "a generator writes its `outputs` into `${out}`"
             } else {
                 "check its flags"
@@ -193,20 +202,21 @@ impl Executor<'_> {
                 ..Error::failed(message).at(&action.origin).hint(hint).into()
             });
         }
-        let left = action
-            .folder
+        let made_folders = files.iter().filter(|_| action.is_step()).map(|file| roots.real(file));
+        let own_folder = action.folder.as_ref().map(|folder| roots.real(folder));
+        let folders: Vec<String> =
+            made_folders.filter(|real| fs::is_folder(real)).chain(own_folder.clone()).collect();
+        let left = folders
             .iter()
-            .flat_map(|folder| fs::files_below(&roots.real(folder)))
+            .flat_map(|folder| fs::files_below(folder))
             .map(|file| roots.portable(&file));
         files.extend(left.chain(recorder.side_outputs().cloned()));
         files.sort_unstable();
         files.dedup();
         let mut local = action.verb == Verb::Compile && recorder.used_clock();
-        local |=
-            action.folder.as_ref().is_some_and(|folder| fs::has_empty_folder(&roots.real(folder)));
+        local |= folders.iter().any(|folder| fs::has_empty_folder(folder));
         // A generator may also spell the way from its own folder to the sources.
-        let folder = action.folder.as_ref().map(|folder| roots.real(folder));
-        let ways = folder
+        let ways = own_folder
             .iter()
             .flat_map(|folder| roots.links().map(move |(_, root)| path::relative(root, folder)));
         // What a built-in action writes comes from its inputs and its signature alone.
@@ -254,6 +264,12 @@ impl Executor<'_> {
             && !mentions(&MISHAPS)
             && (!is_tool || matches!(finished.exit, Exit::Code(_)));
         if success || is_answer {
+            let log = match finished.exit {
+                Exit::Code(status) if !success && !is_tool => {
+                    format!("{log}{}{status}", Outcome::STATUS)
+                }
+                _ => log,
+            };
             return Ok(Outcome {
                 outputs: Vec::new(),
                 success,
@@ -272,7 +288,10 @@ impl Executor<'_> {
         if action.verb == Verb::Generate {
             error = error.at(&action.origin);
             if mentions(&["Permission denied", "Errno 13"]) {
-                error = error.hint("a generator may write only into `${out}` and `$TMPDIR`, and needs `network = true` for the network");
+                error = error.hint(match action.is_step() {
+                    true => "a command may write only into the build folder and `$TMPDIR`, and has no network",
+                    false => "a generator may write only into `${out}` and `$TMPDIR`, and needs `network = true` for the network",
+                });
             }
         }
         Err(Failure { error, log, millis, out_of_memory, looked_for: recorder.built_paths() })
@@ -287,6 +306,7 @@ impl Executor<'_> {
         match &action.work {
             Work::Archive => builtin::write_archive(&inputs, &outputs[0], &scratch),
             Work::Copy => fs::copy(&inputs[0], &outputs[0]),
+            Work::Alias => fs::symlink(path::file_name(&inputs[0]), &outputs[0]),
             Work::Pack(packing) => {
                 fs::write(&outputs[0], &scratch, &builtin::pack(packing, &inputs[0])?)
             }

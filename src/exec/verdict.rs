@@ -7,6 +7,7 @@ use crate::events::{Case, Status};
 use crate::graph::{Action, Expectation, Style};
 use crate::model::Protocol;
 use crate::sys::process::Exit;
+use parking_lot::RwLock;
 
 /// By a convention of Automake's.
 const SKIPPED: i32 = 77;
@@ -27,6 +28,9 @@ impl Executor<'_> {
     pub(super) fn run_test(&self, action: &Action) -> Result<Tested> {
         let command = action.command().expect("a test is a command");
         let Style::Test { expected, .. } = &command.style else { unreachable!("it is a test") };
+        static COMPANY: RwLock<()> = RwLock::new(());
+        let _alone = expected.alone.then(|| COMPANY.write());
+        let _among_others = (!expected.alone).then(|| COMPANY.read());
         self.announce(action);
         let (finished, millis) = self.spawn(action, command, &[], None)?;
         let mut report = match expected.protocol {

@@ -294,8 +294,8 @@ impl Observer for Recorder<'_> {
         match access {
             _ if name == Environment::CLOCK => self.asked_time = true,
             _ if name == LOADER_CACHE => self.used_loader = true,
-            // A script is confined to its own folder, all of which counts anyway.
-            Access::Write if self.is_script || !Action::may_leave(&name) => {}
+            // A script with a folder of its own is confined to it, and all of that counts anyway.
+            Access::Write if self.action.folder.is_some() || !Action::may_leave(&name) => {}
             Access::Write => {
                 let before = self.disk.stamp(&Ask::Content.about(&name));
                 self.written.entry(name).or_insert(before);

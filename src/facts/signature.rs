@@ -29,6 +29,7 @@ impl Signature {
         match &action.work {
             Work::Command(command) => return Self::of_command(command, settings, roots),
             Work::Nothing | Work::Archive | Work::Copy => {}
+            Work::Alias => settings.push("alias".into()),
             Work::Pack(packing) => settings.extend(fields(packing)),
             Work::Embed(embed) => {
                 settings.extend(fields(&embed.packing).chain(fields(&embed.array)))

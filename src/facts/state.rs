@@ -51,6 +51,18 @@ pub struct Outcome {
     pub peak_memory: u64,
 }
 
+impl Outcome {
+    /// Ends the log of a probe's program that failed, before the status.
+    pub const STATUS: &str = "\0exit status ";
+
+    /// The log as the program wrote it, and its exit status.
+    pub fn log_and_status(&self) -> (&str, i32) {
+        let noted = self.log.rsplit_once(Self::STATUS);
+        let noted = noted.and_then(|(log, status)| Some((log, status.parse().ok()?)));
+        noted.filter(|_| !self.success).unwrap_or((&self.log, i32::from(!self.success)))
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Output {
     pub path: String,

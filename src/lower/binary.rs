@@ -2,11 +2,12 @@
 
 use super::generated::{embedded_object, generated_file};
 use super::{Lowering, usage};
-use crate::base::{Result, Roots, Set, path};
+use crate::base::{Result, Set};
 use crate::batch;
 use crate::graph::{Action, ActionId, Command, Family, FamilyId, Verb};
 use crate::model::{
-    Binary, Body, Language, Linkage, Machine, Precompile, Reach, Settings, Target, TargetId,
+    Binary, Body, Interface, Language, Layout, Linkage, Machine, Precompile, Reach, Settings,
+    Target, TargetId,
 };
 use crate::precompile;
 use crate::toolchain::Compiler;
@@ -14,6 +15,15 @@ use std::sync::Arc;
 
 /// An object, and the action that makes it.
 pub type Object = (Arc<str>, ActionId);
+
+/// What one compiler call makes an object of.
+pub struct Unit<'a> {
+    pub sources: &'a [&'a str],
+    pub object: &'a str,
+    /// The macros to undefine between sources.
+    pub undefine: &'a [String],
+    pub language: Language,
+}
 
 impl Lowering<'_> {
     pub(super) fn binary(&mut self, id: TargetId, binary: &Binary) -> Result<Vec<ActionId>> {
@@ -37,6 +47,9 @@ impl Lowering<'_> {
                 Body::Embed(embed) if !embed.array.rust => {
                     objects.push((embedded_object(&project[used]).into(), self.goals[used.0][0]))
                 }
+                Body::Interface(Interface::Bundle { sources: brought, .. }) => {
+                    sources.extend(brought.iter().cloned())
+                }
                 _ => {}
             }
         }
@@ -57,8 +70,10 @@ impl Lowering<'_> {
         let mentioned = mentioned
             .flat_map(|&used| &project[used].uses)
             .filter(|used| used.reach == Reach::Order);
-        let needed =
+        let mut needed =
             self.goals_of(with_headers.iter().copied().chain(mentioned.map(|used| used.target)));
+        needed
+            .extend(self.makers(visible.iter().flat_map(|&used| spelled_headers(&project[used]))));
         let ready = vec![self.gather(target, "headers", needed)?];
         let include = with_headers.iter().map(|&used| project[used].folder()).collect();
         let generated = Settings { include, ..Settings::default() };
@@ -86,21 +101,21 @@ impl Lowering<'_> {
                 .filter(|file| !batched.contains(file.as_str()))
                 .map(|file| vec![file.as_str()]),
         );
-        for unit in &units {
-            let language = Language::of(unit[0]).expect("only files with a compiler are sources");
+        for sources in &units {
+            let language =
+                Language::of(sources[0]).expect("only files with a compiler are sources");
             let shared = commands[language as usize].get_or_insert_with(|| {
-                let command = self.compile_command(
-                    binary,
-                    Compiler::spell(&searched, &applied, language),
-                    language,
-                );
-                lto |= command.words().any(|flag| flag.starts_with("-flto"));
-                Command {
-                    family: self.add_family(target, binary, &command, language, &ready),
-                    ..command
-                }
+                let settings = Compiler::spell(&searched, &applied, language);
+                let flags = self.flags_of(binary, settings, language);
+                lto |= flags.iter().any(|flag| flag.starts_with("-flto"));
+                self.compile_command(target, flags, language, binary.precompile, &ready)
             });
-            compiled.push(self.compile(target, binary, unit, language, shared, &ready)?);
+            let kind = if binary.linkage == Linkage::Executable { "bin" } else { "lib" };
+            let suffix = if sources.len() == 1 { "" } else { ".batch" };
+            let name = Layout::object_name(sources[0], &binary.folder);
+            let object = &self.layout.path(&format!("obj/{kind}/{}/{name}{suffix}.o", target.name));
+            let unit = Unit { sources, object, undefine: &binary.batch.undefine, language };
+            compiled.push(self.compile(target, &unit, shared, &ready)?);
         }
         self.has_cpp[id.0] = commands[Language::Cpp as usize].is_some();
         compiled.append(&mut objects);
@@ -118,17 +133,12 @@ impl Lowering<'_> {
 
     /// An executable may take its `main` from a library.
     fn links_a_library(&self, id: TargetId, binary: &Binary) -> bool {
-        let is_library = |used: &TargetId| matches!(self.project[*used].body, Body::Binary(_));
+        let is_library = |used: &TargetId| self.project[*used].binary_file().is_some();
         binary.linkage == Linkage::Executable
             && usage::linked(self.project, id).iter().any(is_library)
     }
 
-    fn compile_command(
-        &self,
-        binary: &Binary,
-        settings: Vec<String>,
-        language: Language,
-    ) -> Command {
+    fn flags_of(&self, binary: &Binary, settings: Vec<String>, language: Language) -> Vec<String> {
         let compiler = self.compiler(language);
         let mut flags = compiler.base_flags(&self.tools().profile, language);
         // A static library may end up inside a shared one.
@@ -140,26 +150,42 @@ impl Lowering<'_> {
         );
         flags.extend(settings);
         flags.extend(compiler.flags.iter().cloned());
+        flags
+    }
+
+    /// What the compiles of one target in one language have in common.
+    pub(super) fn compile_command(
+        &mut self,
+        target: &Target,
+        flags: Vec<String>,
+        language: Language,
+        precompile: Precompile,
+        ready: &[ActionId],
+    ) -> Command {
+        let compiler = self.compiler(language);
         let is_lto = flags.iter().any(|flag| flag.starts_with("-flto"));
         let mut command =
             if is_lto { compiler.command_without_folder(flags) } else { compiler.command(flags) };
         if self.manner.roomy && !self.manner.plain && language == Language::Cpp {
             compiler.spend_memory(&mut command);
         }
-        command
+        Command {
+            family: self.add_family(target, precompile, &command, language, ready),
+            ..command
+        }
     }
 
     fn add_family(
         &mut self,
         target: &Target,
-        binary: &Binary,
+        precompile: Precompile,
         command: &Command,
         language: Language,
         after: &[ActionId],
     ) -> Option<FamilyId> {
         let compiler = self.compiler(language);
         let clang = compiler.identity.clang;
-        let wanted = match binary.precompile {
+        let wanted = match precompile {
             _ if self.manner.plain => false,
             Precompile::Never => false,
             Precompile::Exact => !clang,
@@ -181,31 +207,19 @@ impl Lowering<'_> {
         Some(FamilyId(self.graph.families.len() - 1))
     }
 
-    fn compile(
+    pub(super) fn compile(
         &mut self,
         target: &Target,
-        binary: &Binary,
-        unit: &[&str],
-        language: Language,
+        &Unit { sources: unit, object, undefine, language }: &Unit,
         shared: &Command,
         ready: &[ActionId],
     ) -> Result<Object> {
-        let kind = if binary.linkage == Linkage::Executable { "bin" } else { "lib" };
         let (source, others) = (unit[0], unit.len() - 1);
-        let suffix = if others == 0 { "" } else { ".batch" };
-        let object = self.layout.path(&format!(
-            "obj/{kind}/{}/{}{suffix}.o",
-            target.name,
-            object_name(source, &binary.folder)
-        ));
         let clang = self.compiler(language).identity.clang;
         let mut command = match others {
-            0 => shared.with(&["-c", source, "-o", &object]),
-            _ => {
-                batch::command(shared, clang, unit, &binary.batch.undefine, &["-c", "-o", &object])
-            }
+            0 => shared.with(&["-c", source, "-o", object]),
+            _ => batch::command(shared, clang, unit, undefine, &["-c", "-o", object]),
         };
-
         if Language::is_assembly(source) {
             command.family = None;
         }
@@ -216,7 +230,7 @@ impl Lowering<'_> {
             command.own.push(format!("-frandom-seed={object}"));
         }
         let family = command.family;
-        let mut action = Action::making(Verb::Compile, &object, &target.span, command);
+        let mut action = Action::making(Verb::Compile, object, &target.span, command);
         action.inputs = unit.iter().map(|&file| file.into()).collect();
         action.subject = match others {
             0 => action.inputs[0].clone(),
@@ -245,14 +259,11 @@ fn makes_headers(target: &Target, user: &Binary) -> bool {
     }
 }
 
-/// A name that no other source of the target gets. Those outside its folder go under `@`.
-fn object_name(source: &str, folder: &str) -> String {
-    let escape = |path: &str| path.replace('@', "@@").replace("../", "@up/");
-    match path::below(source, folder) {
-        Some(inside) => escape(inside),
-        None => format!(
-            "@/{}",
-            escape(source.trim_start_matches(Roots::PRIVATE).trim_start_matches('/'))
-        ),
+/// The generated headers that a target of another front end lets its users include.
+fn spelled_headers(target: &Target) -> &[String] {
+    match &target.body {
+        Body::Product(product) => &product.headers,
+        Body::Interface(Interface::Bundle { headers, .. }) => headers,
+        _ => &[],
     }
 }

@@ -22,11 +22,11 @@ pub fn write_compile_commands(graph: &Graph, roots: &Roots, out: &mut dyn Write)
         let flags = shared
             .entry(command.shared.digest())
             .or_insert_with(|| command.shared.iter().map(|flag| roots.real_text(flag)).collect());
-        for source in &action.inputs {
+        for (index, source) in action.inputs.iter().enumerate() {
             let file = roots.real(source);
             // Whoever repeats the command of one file must not overwrite the object of its batch.
             let apart = (action.inputs.len() > 1)
-                .then(|| format!("{}/{}.o", path::parent(&action.name), path::file_name(source)));
+                .then(|| format!("{}.{index}.{}.o", action.name, path::file_name(source)));
             let output = apart.as_deref().unwrap_or(&action.name);
             let own = ["-c", &file, "-o", output];
             let arguments = flags.iter().map(String::as_str).chain(own).collect();

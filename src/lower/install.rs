@@ -4,14 +4,14 @@ use super::link::{RUN_PATH, loaded_name};
 use super::{Lowering, pkg_config, usage};
 use crate::base::{Digest, Error, Map, Result, Roots, Span, path};
 use crate::graph::{Action, ActionId, Verb};
-use crate::model::{Binary, Body, Install, Linkage, Machine, Reach, Target, TargetId};
+use crate::model::{Binary, Body, Goods, Install, Linkage, Machine, Reach, Target, TargetId};
 
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Installing {
-    /// Absolute.
-    pub prefix: String,
+    /// By default Meson's, or else `/usr/local`.
+    pub prefix: Option<String>,
     /// What stands for `lib`.
-    pub libdir: String,
+    pub libdir: Option<String>,
     pub strip: bool,
 }
 
@@ -19,6 +19,7 @@ pub struct Placement {
     /// Absolute.
     pub path: String,
     pub content: Content,
+    pub mode: Option<u32>,
     /// The action that has to succeed first.
     pub after: Option<ActionId>,
 }
@@ -27,17 +28,27 @@ pub struct Placement {
 pub enum Content {
     /// A portable path.
     File(String),
-    /// To a name in the same folder.
     Link(String),
     Text(String),
+    Folder,
+    /// All below a portable folder, but for these paths inside it.
+    Tree {
+        folder: String,
+        except: Vec<String>,
+        follow_links: bool,
+    },
 }
 
 impl Installing {
+    pub fn prefix(&self) -> &str {
+        self.prefix.as_deref().unwrap_or("/usr/local")
+    }
+
     /// The absolute folder that a recipe means by `to`.
     pub(super) fn folder(&self, to: &str) -> String {
-        let to =
-            path::below(to, "lib").map_or(to.to_owned(), |inside| path::join(&self.libdir, inside));
-        path::resolve(&self.prefix, &to)
+        let libdir = self.libdir.as_deref().unwrap_or("lib");
+        let to = path::below(to, "lib").map_or(to.to_owned(), |inside| path::join(libdir, inside));
+        path::resolve(self.prefix(), &to)
     }
 }
 
@@ -49,6 +60,12 @@ fn listed(installer: &Target) -> impl Iterator<Item = TargetId> {
 impl Lowering<'_> {
     pub(super) fn install(&mut self, installing: &Installing) -> Result<Vec<Placement>> {
         let project = self.project;
+        let delivery = project.delivery.as_ref();
+        let installing = &delivery.map_or(installing.clone(), |delivery| Installing {
+            prefix: Some(delivery.prefix.clone()),
+            libdir: Some(delivery.libdir.clone()),
+            strip: installing.strip || delivery.strip,
+        });
         let installers = project.named().filter_map(|(_, target)| match &target.body {
             Body::Install(install) => Some((target, install)),
             _ => None,
@@ -57,6 +74,12 @@ impl Lowering<'_> {
             let folder = installing.folder(install.to.as_deref().unwrap_or("lib"));
             listed(installer).map(move |id| (id, folder.clone()))
         });
+        let delivered =
+            delivery.iter().flat_map(|delivery| &delivery.parcels).filter_map(|parcel| {
+                let Goods::Product(id) = parcel.goods else { return None };
+                Some((id, path::parent(&parcel.path).to_owned()))
+            });
+        let libraries = delivered.chain(libraries);
         // Of a library that is installed twice, the first place counts.
         let folders: Map<TargetId, String> = Vec::from_iter(libraries).into_iter().rev().collect();
 
@@ -94,12 +117,16 @@ impl Lowering<'_> {
                 placed.insert(file, (content, &installer.span));
             }
         }
-        let place = |(path, (content, _))| {
-            let after =
-                if let Content::File(file) = &content { self.graph.producer(file) } else { None };
-            Placement { path, content, after }
-        };
-        Ok(placed.into_iter().map(place).collect())
+        let delivered = delivery.map(|delivery| self.deliver(delivery, installing)).transpose()?;
+        let own =
+            placed.into_iter().map(|(path, (content, _))| self.placement(path, content, None));
+        Ok(delivered.into_iter().flatten().chain(own).collect())
+    }
+
+    pub(super) fn placement(&self, path: String, content: Content, mode: Option<u32>) -> Placement {
+        let after =
+            if let Content::File(file) = &content { self.graph.producer(file) } else { None };
+        Placement { path, content, mode, after }
     }
 
     fn target_files(
@@ -122,6 +149,12 @@ impl Lowering<'_> {
             }
             Body::Binary(binary) => binary,
             Body::Interface(_) => return Ok(Vec::new()),
+            Body::Product(_) | Body::Step(_) => {
+                return refuse(
+                    "comes from Meson",
+                    "its `meson.build` says whether it is installed",
+                );
+            }
             _ if install.to.is_none() => {
                 return refuse("has no usual folder to go to", "add `to`, such as `\"include\"`");
             }
@@ -216,7 +249,7 @@ impl Lowering<'_> {
         Ok(output)
     }
 
-    fn strip(
+    pub(super) fn strip(
         &mut self,
         target: &Target,
         file: &str,

@@ -6,6 +6,7 @@ use crate::base::{Result, path};
 use crate::graph::{Action, ActionId, Command, Style, Verb, Words, Work};
 use crate::model::{Binary, Body, Language, Linkage, Reach, Target, TargetId};
 use crate::toolchain::Compiler;
+use indexmap::IndexSet;
 
 /// From `bin` or `lib` to the shared libraries.
 pub const RUN_PATH: &str = "../lib";
@@ -13,6 +14,10 @@ pub const RUN_PATH: &str = "../lib";
 fn taking(objects: &[Object], action: Action) -> Action {
     let (inputs, after) = objects.iter().cloned().unzip();
     Action { inputs, after, ..action }
+}
+
+fn names(files: &[Object]) -> Vec<String> {
+    files.iter().map(|(file, _)| file.to_string()).collect()
 }
 
 /// The name that programs load a shared library by.
@@ -45,22 +50,44 @@ impl Lowering<'_> {
         lto: bool,
     ) -> Result<ActionId> {
         let output = self.layout.binary(Linkage::Static, &target.name);
+        let action = self.archive_action(target, &output, &names(objects), lto)?;
+        self.graph.add(taking(objects, action))
+    }
+
+    pub(super) fn archive_action(
+        &self,
+        target: &Target,
+        output: &str,
+        objects: &[String],
+        lto: bool,
+    ) -> Result<Action> {
         let mut work = Work::Archive;
         // Only the compiler's own plug-in can list the symbols of such objects.
         if lto {
             let mut command =
-                self.object_tool(&self.tools().archiver, target, &["qcsD", &output])?;
-            command.own.extend(objects.iter().map(|(object, _)| object.to_string()));
+                self.object_tool(&self.tools().archiver, target, &["qcsD", output])?;
+            command.own.extend(objects.iter().cloned());
             work = command.into();
         }
-        self.graph.add(taking(objects, Action::making(Verb::Archive, &output, &target.span, work)))
+        Ok(Action::making(Verb::Archive, output, &target.span, work))
     }
 
     /// The link, and for a library with a version a copy under the name that it is loaded by.
     pub(super) fn link_in_place(&mut self, id: TargetId, binary: &Binary) -> Result<Vec<ActionId>> {
         let target = &self.project[id];
         let output = self.layout.binary(binary.linkage, &target.name);
-        let link = self.link(id, binary, &output, &[RUN_PATH.into()])?;
+        // A library of another front end lies in a folder of its own.
+        let elsewhere = usage::linked(self.project, id).into_iter().filter_map(|used| match &self
+            .project[used]
+            .body
+        {
+            Body::Product(product) if product.linkage == Linkage::Shared => {
+                Some(path::relative(path::parent(&product.output), path::parent(&output)))
+            }
+            _ => None,
+        });
+        let run_paths: IndexSet<String> = [RUN_PATH.into()].into_iter().chain(elsewhere).collect();
+        let link = self.link(id, binary, &output, &Vec::from_iter(run_paths))?;
         let loaded = path::join(path::parent(&output), &loaded_name(target, binary));
         if binary.linkage == Linkage::Executable || loaded == output {
             return Ok(vec![link]);
@@ -102,6 +129,11 @@ impl Lowering<'_> {
                     after_files.extend(library.private.flags.link.iter().cloned());
                 }
             }
+            if let Body::Product(library) = &other.body {
+                let file = library.import_library.as_ref().unwrap_or(&library.output);
+                let last = *self.goals[used.0].last().expect("a library has an archive or a link");
+                libraries.push((file.as_str().into(), last));
+            }
             after_files.extend(other.public.flags.link.iter().cloned());
         }
 
@@ -121,8 +153,6 @@ impl Lowering<'_> {
         let mut own = vec!["-o".to_owned(), output.to_owned()];
         own.extend(is_library.then(|| "-shared".into()));
         own.extend(options.iter().flat_map(|option| Compiler::linker_option(option)));
-        let names =
-            |files: &[Object]| Vec::from_iter(files.iter().map(|(file, _)| file.to_string()));
         own.extend(names(&self.objects[id.0]));
         // An archive may call back into one that uses it, as Mesa's do.
         let group = |edge: &str| (libraries.len() > 1).then(|| format!("-Wl,--{edge}-group"));

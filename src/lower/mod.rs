@@ -6,6 +6,7 @@ mod generated;
 mod install;
 mod link;
 mod pkg_config;
+mod spelled;
 mod testing;
 mod usage;
 
@@ -13,7 +14,7 @@ pub use database::write_compile_commands;
 pub use install::{Content, Installing, Placement};
 pub use testing::Testing;
 
-use crate::base::Result;
+use crate::base::{Map, Result};
 use crate::graph::{Action, ActionId, Graph, Verb, Work};
 use crate::model::{Body, Language, Layout, Project, Target, TargetId};
 use crate::toolchain::{Compiler, Environment, Tools};
@@ -51,6 +52,8 @@ struct Lowering<'a> {
     /// For each program and shared library, its objects.
     objects: Vec<Vec<binary::Object>>,
     model_objects: [Option<ActionId>; 2],
+    /// How often each name of an action without outputs has been given.
+    taken: Map<String, usize>,
 }
 
 pub fn lower(
@@ -71,6 +74,7 @@ pub fn lower(
         has_cpp: vec![false; count],
         objects: vec![Vec::new(); count],
         model_objects: [None; 2],
+        taken: Map::default(),
     };
     for &id in &project.order {
         let target = &project[id];
@@ -80,6 +84,8 @@ pub fn lower(
                 vec![lowering.gather(target, "all", lowering.used_goals(target))?]
             }
             Body::Binary(binary) => lowering.binary(id, binary)?,
+            Body::Product(product) => lowering.product(id, product)?,
+            Body::Step(step) => vec![lowering.step(target, step)?],
             Body::Generate(generate) => vec![lowering.generate(target, generate)?],
             Body::Embed(embed) => vec![lowering.embed(target, embed)?],
             Body::Config(config) => vec![lowering.config(target, config)?],
@@ -118,8 +124,16 @@ impl<'a> Lowering<'a> {
         self.goals_of(target.uses.iter().map(|used| used.target))
     }
 
+    /// Meson lets targets share a name.
+    fn unique(&mut self, name: String) -> String {
+        match *self.taken.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => name,
+            count => format!("{name}~{count}"),
+        }
+    }
+
     fn gather(&mut self, target: &Target, what: &str, after: Vec<ActionId>) -> Result<ActionId> {
-        let name = format!("{what}:{}.{}", target.kind(), target.label());
+        let name = self.unique(format!("{what}:{}.{}", target.kind(), target.label()));
         self.graph
             .add(Action { after, ..Action::new(Verb::Gather, &name, &target.span, Work::Nothing) })
     }

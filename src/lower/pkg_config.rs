@@ -42,8 +42,9 @@ pub fn render(
     installing: &Installing,
 ) -> Result<String> {
     let libraries = targets.iter().copied().filter(|&id| project[id].kind() == "library");
-    let from_prefix =
-        |folder: &str| format!("${{prefix}}/{}", word(&path::relative(folder, &installing.prefix)));
+    let from_prefix = |folder: &str| {
+        format!("${{prefix}}/{}", word(&path::relative(folder, installing.prefix())))
+    };
     let module = |id: &TargetId| match &project[*id].body {
         Body::Interface(Interface::Package(module)) => module.clone(),
         _ => None,
@@ -87,6 +88,14 @@ pub fn render(
                     own = &binary.private.flags.link;
                 }
             }
+            if let Body::Product(product) = &target.body {
+                let folder = folders.get(id).ok_or_else(|| not_installed(&package.name, target))?;
+                flags.push(format!(
+                    "{}/{}",
+                    from_prefix(folder),
+                    word(path::file_name(&product.output))
+                ));
+            }
             flags.extend(
                 options(own)
                     .chain(options(&target.public.flags.link))
@@ -101,7 +110,7 @@ pub fn render(
     let private = whole.iter().filter_map(module).filter(|name| !requires.contains(name));
     let (libs, static_libs) = (flags(&shared, false)?, flags(&whole, true)?);
 
-    let up = path::relative(&installing.prefix, &installing.folder("lib/pkgconfig"));
+    let up = path::relative(installing.prefix(), &installing.folder("lib/pkgconfig"));
     let fields = [
         ("Name", package.name.clone()),
         ("Description", escape(&package.description, "#")),

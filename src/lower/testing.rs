@@ -44,6 +44,7 @@ impl Lowering<'_> {
         let expected = Expectation {
             protocol: test.protocol,
             should_fail: test.should_fail,
+            alone: test.alone,
             xfail: tools.xfail.iter().any(|pattern| names_it(pattern)),
             xfail_cases: cases.map(|(_, case)| case.to_owned()).collect(),
         };
@@ -68,8 +69,8 @@ impl Lowering<'_> {
             } else {
                 format!("{} #{round}", target.name)
             };
-            let action =
-                Action::new(Verb::Test, &format!("test:{name}"), &target.span, command.clone());
+            let id = self.unique(format!("test:{name}"));
+            let action = Action::new(Verb::Test, &id, &target.span, command.clone());
             self.graph.add(Action { subject: name.into(), after: after.clone(), ..action })
         };
         (1..=testing.repeat).map(run).collect()

@@ -63,7 +63,7 @@ pub fn contributing(project: &Project, start: TargetId) -> Vec<TargetId> {
 /// What `start` links. A shared library has already linked what it uses privately.
 pub fn linked(project: &Project, start: TargetId) -> Vec<TargetId> {
     reached(project, start, |user, used| match project[user].body {
-        Body::Binary(_) | Body::Interface(_) => {
+        Body::Binary(_) | Body::Product(_) | Body::Interface(_) => {
             user == start || used.reach == Reach::Public || !is_shared(&project[user])
         }
         _ => false,
@@ -91,5 +91,9 @@ pub fn seen_by_others(project: &Project, library: TargetId) -> Vec<TargetId> {
 }
 
 pub fn is_shared(target: &Target) -> bool {
-    matches!(&target.body, Body::Binary(binary) if matches!(binary.linkage, Linkage::Shared | Linkage::Both))
+    match &target.body {
+        Body::Binary(binary) => matches!(binary.linkage, Linkage::Shared | Linkage::Both),
+        Body::Product(product) => product.linkage == Linkage::Shared,
+        _ => false,
+    }
 }

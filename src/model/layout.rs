@@ -1,6 +1,7 @@
 //! Where in the build folder a target's files go.
 
 use super::Linkage;
+use crate::base::{Roots, path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Machine {
@@ -44,6 +45,18 @@ impl Layout {
             (Linkage::Shared | Linkage::Both, false) => format!("lib/lib{name}.so"),
             (Linkage::Shared | Linkage::Both, true) => format!("bin/lib{name}.dll"),
         })
+    }
+
+    /// A name that no other source of a target gets. Those outside its folder go under `@`.
+    pub fn object_name(source: &str, folder: &str) -> String {
+        let escape = |path: &str| path.replace('@', "@@").replace("../", "@up/");
+        match path::below(source, folder) {
+            Some(inside) => escape(inside),
+            None => format!(
+                "@/{}",
+                escape(source.trim_start_matches(Roots::PRIVATE).trim_start_matches('/'))
+            ),
+        }
     }
 
     /// What users of a shared library link on Windows.

@@ -5,9 +5,11 @@
 
 mod embed;
 mod layout;
+mod spelled;
 
 pub use embed::{Array, Embed, Packing};
 pub use layout::{Layout, Machine};
+pub use spelled::{Configured, Delivery, Goods, Overlay, Parcel, Product, Step};
 
 use crate::base::{Span, path};
 use serde::Serialize;
@@ -23,6 +25,8 @@ pub struct Project {
     pub named: Vec<TargetId>,
     /// What a build without names makes.
     pub default: Vec<TargetId>,
+    /// Set if part of it comes from `meson.build` files.
+    pub delivery: Option<Delivery>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -73,7 +77,9 @@ pub enum Body {
     /// Nothing to build.
     Interface(Interface),
     Binary(Box<Binary>),
+    Product(Box<Product>),
     Generate(Generate),
+    Step(Step),
     Embed(Embed),
     Config(Config),
     Test(Test),
@@ -84,6 +90,13 @@ pub enum Body {
 pub enum Interface {
     Headers,
     Probe,
+    /// Stands for the targets that it uses.
+    Alias,
+    /// What another front end calls a dependency, with the generated files that it brings.
+    Bundle {
+        headers: Vec<String>,
+        sources: Vec<String>,
+    },
     /// With the name by which a `.pc` file can require it.
     Package(Option<String>),
 }
@@ -99,6 +112,15 @@ impl Target {
         self.layout.label(&self.name)
     }
 
+    /// The file that a library or an executable is.
+    pub fn binary_file(&self) -> Option<String> {
+        match &self.body {
+            Body::Binary(binary) => Some(self.layout.binary(binary.linkage, &self.name)),
+            Body::Product(product) => Some(product.output.clone()),
+            _ => None,
+        }
+    }
+
     /// Where a generator, embed or config puts its files.
     pub fn folder(&self) -> String {
         self.layout.generated(&self.name)
@@ -110,9 +132,11 @@ impl Target {
             Body::Interface(Interface::Probe) => "probe",
             Body::Interface(Interface::Package(_)) => "package",
             Body::Binary(binary) if binary.linkage == Linkage::Executable => "executable",
-            Body::Binary(_) | Body::Interface(Interface::Headers) => "library",
+            Body::Product(product) if product.linkage == Linkage::Executable => "executable",
+            Body::Interface(Interface::Alias) => "alias",
+            Body::Binary(_) | Body::Product(_) | Body::Interface(_) => "library",
             Body::Install(_) => "install",
-            Body::Generate(_) => "generate",
+            Body::Generate(_) | Body::Step(_) => "generate",
             Body::Embed(_) => "embed",
             Body::Config(_) => "config",
             Body::Test(_) => "test",
@@ -254,7 +278,7 @@ pub enum Precompile {
 }
 
 /// A program to run, as a generator or a test.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Invocation {
     /// The first is the program's absolute path.
     pub command: Vec<String>,
@@ -289,14 +313,25 @@ pub enum ConfigValue {
     Text(String),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Test {
     pub invocation: Invocation,
     pub suites: Vec<String>,
     pub should_fail: bool,
     pub protocol: Protocol,
+    /// Whether no other test may run beside it.
+    pub alone: bool,
     /// Whether its program is built for the target, and so goes through the toolchain's runner.
     pub on_target: bool,
+}
+
+impl Test {
+    /// Meson's suites are `project:suite`, and go by either half too.
+    pub fn is_in(&self, wanted: &str) -> bool {
+        self.suites
+            .iter()
+            .any(|suite| suite == wanted || suite.split(':').any(|half| half == wanted))
+    }
 }
 
 /// How a test reports its cases.

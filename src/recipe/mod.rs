@@ -14,6 +14,7 @@ use crate::base::{Error, Result, Set, SourceFile, Span, limits, path};
 use std::sync::Arc;
 
 pub const FILE_NAME: &str = "tepui.toml";
+pub const MESON_FILE: &str = "meson.build";
 
 /// Gives the bytes of the file at an absolute path.
 pub type Reader<'a> = dyn FnMut(&str) -> Result<Vec<u8>> + 'a;
@@ -36,6 +37,9 @@ pub struct Table {
 
 impl Recipe {
     pub fn load(file: &str, read: &mut Reader) -> Result<Self> {
+        if path::file_name(file) == MESON_FILE {
+            return Self::around_meson(file, read);
+        }
         let root = parse(file, read)?;
         let Some(project) = root.get("project") else {
             let hint = "start the file with `[project]` and `name = \"...\"`";
@@ -73,6 +77,25 @@ impl Recipe {
         Ok(recipe)
     }
 
+    /// The recipe that a Meson project without one is taken to have.
+    fn around_meson(file: &str, read: &mut Reader) -> Result<Self> {
+        let span = Span { file: read_text(file, read)?, range: 0..0 };
+        let node = |data| Node { data, span: span.clone() };
+        let name = node(Data::Text(path::file_name(path::parent(file)).into()));
+        let project = vec![Entry { key: "name".into(), span: span.clone(), value: name }];
+        let table = |(kind, entries)| Table {
+            kind,
+            name: String::new(),
+            span: span.clone(),
+            body: node(Data::Table(entries)),
+        };
+        Ok(Self { tables: [(Kind::Project, project), (Kind::Meson, Vec::new())].map(table).into() })
+    }
+
+    pub fn has_meson(&self) -> bool {
+        self.tables.iter().any(|table| table.kind == Kind::Meson)
+    }
+
     fn add(&mut self, document: Node) -> Result<()> {
         for Entry { key, span, value } in document.into_entries()? {
             let Some(kind) = Kind::named(&key) else {
@@ -86,7 +109,12 @@ impl Recipe {
                 (Kind::Require, _) => {
                     return Err(span.error("write each requirement as `[[require]]`"));
                 }
-                (Kind::Project, data) => vec![unnamed(Node { data, span: value.span })],
+                (Kind::Meson, _) if self.has_meson() => {
+                    return Err(span.error("a recipe has at most one `[meson]` table"));
+                }
+                (Kind::Project | Kind::Meson, data) => {
+                    vec![unnamed(Node { data, span: value.span })]
+                }
                 (_, Data::Table(entries)) => entries,
                 _ => return Err(span.error(format!("write each {key} as `[{key}.NAME]`"))),
             };

@@ -5,6 +5,7 @@ pub enum Kind {
     Project,
     Option,
     Source,
+    Meson,
     Profile,
     Program,
     Package,
@@ -130,6 +131,13 @@ const PROJECT: &[Key] = &[
     key("include", List, "more recipe files"),
     key("default", List, "the targets to build when none is named"),
     PRECOMPILE,
+];
+
+const MESON: &[Key] = &[
+    key("source", Text, "the folder of a project's first `meson.build`"),
+    key("options", Map, "values for its options and for Meson's own"),
+    key("programs", Map, "what to take for programs that it looks for"),
+    key("pass_env", List, "variables to pass on to its commands"),
 ];
 
 const OPTION: &[Key] = &[
@@ -286,10 +294,11 @@ const INSTALL: &[Key] = &[
 ];
 
 impl Kind {
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 16] = [
         Self::Project,
         Self::Option,
         Self::Source,
+        Self::Meson,
         Self::Profile,
         Self::Program,
         Self::Package,
@@ -309,6 +318,7 @@ impl Kind {
             Self::Project => ("project", &[PROJECT]),
             Self::Option => ("option", &[OPTION]),
             Self::Source => ("source", &[REPEATED, SOURCE]),
+            Self::Meson => ("meson", &[MESON]),
             Self::Profile => ("profile", &[PROFILE]),
             Self::Program => ("program", &[REPEATED, PROGRAM, NEEDED]),
             Self::Package => ("package", &[REPEATED, PACKAGE, NEEDED]),

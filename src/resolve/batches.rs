@@ -1,10 +1,10 @@
 //! The `batch` keys of a library or an executable.
 
 use super::fields::{Fields, Word};
-use super::place::Place;
 use super::{Step, World, glob};
 use crate::base::{Result, Set, text};
 use crate::model::{Batch, Language};
+use crate::probe::Place;
 
 pub fn batch(fields: &Fields, sources: &[String], place: &Place, world: &dyn World) -> Step<Batch> {
     if !fields.has("batch") {

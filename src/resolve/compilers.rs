@@ -1,17 +1,20 @@
-//! Finds a toolchain's compilers, and holds them to the machine that they should build for.
+//! The toolchain and its compilers, as tables and expressions see them.
 
-use super::place::Place;
 use super::{Halt, Resolver, Step, World, scope};
-use crate::base::{Error, Result, path, text};
-use crate::graph::{Action, Command, Style, Verb, Words};
-use crate::model::{Flags, Language};
-use crate::toolchain::{Compiler, Identity, Platform, Tool, Tools, debian_package};
+use crate::base::Result;
+use crate::model::Language;
+use crate::probe::Finder;
+use crate::toolchain::{Compiler, Identity, Tools};
 use minijinja::Value;
 
-/// Where this machine keeps its own headers. Debian's cross compilers search them last.
-const OWN_HEADERS: [&str; 2] = ["/usr/local/include", "/usr/include"];
+impl<'a> Resolver<'a> {
+    pub(super) fn finder<'w>(&self, world: &'w dyn World) -> Finder<'w>
+    where
+        'a: 'w,
+    {
+        Finder { toolchain: self.choices.toolchain, environment: self.choices.environment, world }
+    }
 
-impl Resolver<'_> {
     pub(super) fn define_toolchain(&self) {
         let toolchain = self.choices.toolchain;
         let properties = toolchain
@@ -29,55 +32,20 @@ impl Resolver<'_> {
         self.compilers[language].clone().ok_or(Halt::Compiler(language))
     }
 
-    pub(super) fn toolchain_flags(&self, world: &dyn World) -> Flags {
-        let toolchain = self.choices.toolchain;
-        let mut all = Flags::default();
-        let sysroot = toolchain
-            .sysroot
-            .iter()
-            .map(|folder| format!("--sysroot={}", world.roots().linked_text(&folder.words[0])));
-        all.compile.0.fill(sysroot.collect());
-        for (flags, folder) in &toolchain.flags {
-            for (all, own) in all.lists().zip(flags.clone().lists()) {
-                Place::at(folder, world).anchor_flags(own);
-                all.append(own);
-            }
-        }
-        all
-    }
-
-    /// The words that go before a program of this toolchain.
-    pub(super) fn runner(&self, world: &dyn World) -> Result<Vec<String>> {
-        let toolchain = self.choices.toolchain;
-        match (&toolchain.runner, &toolchain.platform) {
-            (Some(runner), _) if !runner.words.is_empty() => {
-                self.need_tool(runner, "runner", world)
-            }
-            (None, Some(platform)) if !Platform::own().runs_code_for(platform) => {
-                let error = Error::invalid(format!(
-                    "toolchain `{}` has no way to run a program for {}",
-                    toolchain.name, platform.triple
-                ));
-                Err(error.hint("give it a `target.runner`, such as qemu-user"))
-            }
-            _ => Ok(Vec::new()),
-        }
-    }
-
     pub(super) fn found_tools(
         &mut self,
         languages: Vec<Language>,
         world: &dyn World,
     ) -> Result<Tools> {
         languages.into_iter().try_for_each(|language| self.identify(language, world))?;
-        let toolchain = self.choices.toolchain;
+        let (toolchain, finder) = (self.choices.toolchain, self.finder(world));
         Ok(Tools {
             compilers: self.compilers.clone(),
-            archiver: self.need_tool(&toolchain.archiver, "archiver", world),
-            strip: self.need_tool(&toolchain.strip, "program", world),
-            runner: self.runner(world),
+            archiver: finder.need_tool(&toolchain.archiver, "archiver"),
+            strip: finder.need_tool(&toolchain.strip, "program"),
+            runner: finder.runner(),
             environment: toolchain.compiler_environment.clone(),
-            link_flags: self.toolchain_flags(world).link,
+            link_flags: finder.flags().link,
             xfail: toolchain.xfail.clone(),
             profile: self.profiles[self.choices.profile].clone(),
         })
@@ -87,50 +55,10 @@ impl Resolver<'_> {
         if self.compilers[language].is_some() {
             return Ok(());
         }
-        let toolchain = self.choices.toolchain;
-        if let Some(sysroot) = toolchain
-            .sysroot
-            .as_ref()
-            .filter(|folder| !world.is_folder(&world.roots().portable(&folder.words[0])))
-        {
-            let error = Error::invalid(format!("cannot find the sysroot `{}`", sysroot.words[0]));
-            return Err(sysroot
-                .blame(error)
-                .hint("it is the folder that holds the target's `usr/include`"));
-        }
-        let (tool, role) =
-            (&toolchain.compilers[language], format!("{} compiler", language.title()));
-        let program = self.need_tool(tool, &role, world)?;
-        let flags = std::mem::take(&mut self.toolchain_flags(world).compile[language]);
-        let environment = toolchain.compiler_environment.clone();
-        let style = Style::Tool { program_words: program.len(), unkeyed: Words::from_iter([]) };
-        let command = Command::new(
-            [&program[..], &flags].concat().into_iter().collect(),
-            environment.clone(),
-            style,
-        );
-        let question = command.with(&Identity::question(language));
-        let name = self.layout().label(&format!("the {role}"));
-        let reply = world
-            .ask(vec![Action::new(Verb::Probe, &name, &self.recipe.tables[0].span, question)])?
-            .remove(0);
-        let Some(identity) = Identity::from_macros(&reply.stdout).filter(|_| reply.success) else {
-            let message = format!(
-                "the {role} does not work: {}\n{}",
-                text::shell(command.words()),
-                reply.stderr
-            );
-            return Err(Error::invalid(message.trim_end())
-                .hint("tepui needs GCC or Clang, and flags that it accepts"));
-        };
-        check_machine(tool, language, &identity, toolchain.platform.as_ref())?;
+        let span = &self.recipe.tables[0].span;
+        let compiler = self.finder(world).identify(language, self.layout(), span)?;
         if language == Language::C {
-            self.define_compiler(&identity);
-        }
-        let mut compiler = Compiler::new(program, identity, flags, environment, world.roots());
-        if let Some(platform) = &toolchain.platform {
-            hide_own_headers(&mut compiler, &reply.stderr, platform, world)
-                .map_err(|error| tool.blame(error))?;
+            self.define_compiler(&compiler.identity);
         }
         self.compilers[language] = Some(compiler);
         Ok(())
@@ -148,87 +76,4 @@ impl Resolver<'_> {
         ];
         self.scope.define_global("target", target);
     }
-}
-
-fn check_machine(
-    tool: &Tool,
-    language: Language,
-    identity: &Identity,
-    wanted: Option<&Platform>,
-) -> Result<()> {
-    let order = if identity.big_endian { "big-endian " } else { "" };
-    let found = format!(
-        "`{}` compiles for {order}{}-{}",
-        text::shell(&tool.words),
-        identity.arch,
-        identity.os
-    );
-    let error = match wanted {
-        Some(platform) if !platform.is_target_of(identity) => {
-            let right = format!("{}-{}", platform.debian_triple(), ["gcc", "g++"][language as usize]);
-            let package = debian_package(&right).unwrap_or_default();
-            Error::invalid(format!("{found}, but the toolchain is for {}", platform.triple))
-                .hint(format!("use `{right}` (Debian: {package}), or give Clang its `--target`"))
-        }
-        None if !Platform::own().runs_code_of(identity) => Error::invalid(format!("{found}, and not for this machine"))
-            .hint("a cross compiler needs a `--toolchain` that names its machine, so that it gets the right packages"),
-        _ => return Ok(()),
-    };
-    Err(tool.blame(error))
-}
-
-/// Keeps a cross compiler out of this machine's headers. `log` has the folders that it searches.
-fn hide_own_headers(
-    compiler: &mut Compiler,
-    log: &str,
-    platform: &Platform,
-    world: &dyn World,
-) -> Result<()> {
-    let list = log.split_once("#include <...> search starts here:").map_or("", |(_, list)| list);
-    let folders = list
-        .lines()
-        .filter_map(|line| line.strip_prefix(' '))
-        .map(|folder| world.roots().linked_text(folder));
-    let is_given = |folder: &String| {
-        compiler.flags.iter().any(|flag| {
-            ["", "-I", "-isystem", "-idirafter"]
-                .iter()
-                .any(|option| flag.strip_prefix(option) == Some(folder))
-        })
-    };
-    let (own, others): (Vec<String>, Vec<String>) = folders
-        .filter(|folder| !is_given(folder))
-        .partition(|folder| OWN_HEADERS.contains(&path::normalize(folder).as_str()));
-    let has = |header: &str| others.iter().any(|folder| world.is_file(&path::join(folder, header)));
-    // With multiarch or multilib, the target's C library shares `/usr/include`.
-    let shares = platform.may_use_glibc()
-        && (has("bits/wordsize.h") || Platform::own().runs_code_for(platform));
-    if own.is_empty() || !has("stdio.h") && shares {
-        return Ok(());
-    }
-    if !has("stdio.h") && compiler.identity.os != "unknown" {
-        let package =
-            platform.debian_c_library().map_or(String::new(), |name| format!(" (Debian: {name})"));
-        let error = Error::invalid(format!(
-            "`{}` has no C library for {}, and would take this machine's",
-            compiler.program[0], platform.triple
-        ));
-        return Err(
-            error.hint(format!("install one{package}, or give the toolchain a `target.sysroot`"))
-        );
-    }
-    // GCC can drop just the folders of its sysroot, among which are those of multiarch.
-    let (drop, option) = if compiler.identity.clang {
-        ("-nostdinc", "-isystem")
-    } else {
-        ("-isysroot/tepui-nowhere", "-idirafter")
-    };
-    let is_dropped = |folder: &String| {
-        compiler.identity.clang || OWN_HEADERS.iter().any(|own| path::is_within(folder, own))
-    };
-    let kept: Vec<_> =
-        others.into_iter().filter(is_dropped).flat_map(|folder| [option.into(), folder]).collect();
-    compiler.flags.extend([drop.into()].into_iter().chain(kept));
-    compiler.hidden = own;
-    Ok(())
 }

@@ -58,7 +58,7 @@ impl Resolver<'_> {
         world: &dyn World,
     ) -> Step<Vec<Vec<String>>> {
         if let Some(tool) = self.toolchain_of(fields)?.programs.get(name) {
-            return Ok(vec![self.need_tool(tool, "program", world)?]);
+            return Ok(vec![self.finder(world).need_tool(tool, "program")?]);
         }
         // Those on `PATH` describe this machine's packages.
         if self.toolchain_of(fields)?.platform.is_some() && !name.contains('/') {
@@ -67,7 +67,7 @@ impl Resolver<'_> {
         let folder = fields.place(world)?.real;
         let names = crate::toolchain::spellings(name);
         Ok(names
-            .flat_map(|name| self.candidates(&name, &folder, world))
+            .flat_map(|name| self.finder(world).candidates(&name, &folder))
             .map(|path| vec![path])
             .collect())
     }

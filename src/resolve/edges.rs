@@ -4,7 +4,8 @@ use super::fields::{Fields, Word};
 use super::{Halt, glob};
 use crate::base::{Error, Result, Span};
 use crate::model::{
-    Body, Language, Layout, Machine, Project, Reach, Settings, Target, TargetId, Use,
+    Body, Delivery, Interface, Language, Layout, Machine, Project, Reach, Settings, Target,
+    TargetId, Use,
 };
 use crate::recipe::Kind;
 use std::collections::BTreeMap;
@@ -36,6 +37,19 @@ pub enum Link {
     /// A generator runs this executable, which is therefore built for the build machine.
     Tool(String),
     Installed(Word),
+}
+
+/// The targets of another front end. Their ids are their places here, before all others.
+#[derive(Default)]
+pub struct Foreign {
+    pub targets: Vec<Target>,
+    /// What the recipe calls them.
+    pub names: Vec<((Kind, String), TargetId)>,
+    pub named: Vec<TargetId>,
+    pub default: Vec<TargetId>,
+    pub delivery: Option<Delivery>,
+    /// What its files say, and whether each is a warning.
+    pub remarks: Vec<(String, bool)>,
 }
 
 impl Draft {
@@ -170,16 +184,19 @@ impl Names {
     }
 }
 
-/// `names` are by machine, and their ids are positions in `drafts`.
+/// `names` are by machine, and their ids count the foreign targets and then `drafts`.
 pub fn connect(
+    foreign: Foreign,
     drafts: Vec<(Draft, Layout)>,
     names: &[Names; 2],
     project: &Fields,
 ) -> Result<Project> {
-    let mut targets = Vec::with_capacity(drafts.len());
-    let mut places = Vec::with_capacity(drafts.len());
+    let mut targets = foreign.targets;
+    let first = targets.len();
+    let mut places =
+        Vec::from_iter(targets.iter().map(|target| vec![target.span.clone(); target.uses.len()]));
     for (index, (Draft { kind, name, span, body, public, links, .. }, layout)) in
-        drafts.into_iter().enumerate()
+        (first..).zip(drafts)
     {
         let (mut uses, mut spans) = (Vec::new(), Vec::new());
         for link in &links {
@@ -214,15 +231,18 @@ pub fn connect(
         default.extend(names.find(&word, &BUILDABLE)?.into_iter().filter_map(|(_, id)| id));
     }
     let mut named: Vec<TargetId> = names.0.values().flatten().filter_map(|(_, id)| *id).collect();
+    named.retain(|id| id.0 >= first);
     named.sort_unstable();
     if !project.has("default") {
+        default.extend(foreign.default);
         default.extend(
             named
                 .iter()
                 .filter(|id| !matches!(targets[id.0].body, Body::Test(_) | Body::Install(_))),
         );
     }
-    Ok(Project { targets, order, named, default })
+    named.splice(..0, foreign.named);
+    Ok(Project { targets, order, named, default, delivery: foreign.delivery })
 }
 
 /// Code for the target cannot link what is built for the build machine.
@@ -294,8 +314,12 @@ pub fn languages(project: &Project, machine: Machine) -> Vec<Language> {
         Body::Binary(binary) => {
             binary.sources.iter().any(|file| Language::of(file) == Some(language))
         }
+        Body::Product(product) => product.linker == language || !product.flags[language].is_empty(),
         Body::Generate(generate) => {
             generate.outputs.iter().any(|file| Language::of(file) == Some(language))
+        }
+        Body::Interface(Interface::Bundle { sources, .. }) => {
+            sources.iter().any(|file| Language::of(file) == Some(language))
         }
         Body::Config(config) => Language::of(&config.header) == Some(language),
         _ => false,
@@ -305,10 +329,9 @@ pub fn languages(project: &Project, machine: Machine) -> Vec<Language> {
     let own = || project.targets.iter().filter(|target| target.layout.machine == machine);
     // A generator that serves both machines is the target's.
     let shared = || {
-        own()
-            .flat_map(|target| &target.uses)
-            .map(|used| &project[used.target])
-            .filter(|used| matches!(used.body, Body::Generate(_)))
+        own().flat_map(|target| &target.uses).map(|used| &project[used.target]).filter(|used| {
+            matches!(used.body, Body::Generate(_) | Body::Interface(Interface::Bundle { .. }))
+        })
     };
     let is_needed = |&language: &Language| {
         own().chain(shared()).any(|target| needs(target, language))

@@ -1,11 +1,11 @@
 //! `[embed]` tables.
 
 use super::fields::Fields;
-use super::place::Place;
 use super::targets::{input_file, output_name};
 use super::{Step, World};
 use crate::base::{Error, text};
 use crate::model::{Array, Embed, Packing};
+use crate::probe::Place;
 use crate::spirv::{Expected, Version};
 
 pub fn embed(fields: &Fields, place: &Place, world: &dyn World) -> Step<Embed> {

@@ -1,11 +1,11 @@
 //! Typed access to the keys of one table, with its `each` variables and its additions applied.
 
 use super::expression::{is_list, to_text};
-use super::place::Place;
 use super::scope::{Locals, Scope};
 use super::{Step, World};
 use crate::base::{Error, Span, limits, text};
 use crate::model::{Flags, Language, Settings};
+use crate::probe::Place;
 use crate::recipe::{Node, Recipe, Table};
 use minijinja::Value;
 use minijinja::value::ValueKind;

@@ -2,9 +2,9 @@
 
 use super::World;
 use super::fields::Word;
-use super::place::Place;
 use crate::base::path::EntryKind;
 use crate::base::{Error, Result, Roots, Span, path};
+use crate::probe::Place;
 use globset::{GlobBuilder, GlobMatcher};
 
 pub fn is_pattern(text: &str) -> bool {

@@ -2,10 +2,10 @@
 
 use super::edges::Link;
 use super::fields::Fields;
-use super::place::Place;
 use super::{Resolver, Step, World, glob, targets};
 use crate::base::path;
 use crate::model::{Install, PkgConfig};
+use crate::probe::Place;
 
 impl Resolver<'_> {
     pub(super) fn install(

@@ -3,7 +3,7 @@
 
 use super::fields::Fields;
 use super::packages::{Found, Link, Package};
-use super::{Resolver, Step, World};
+use super::{Resolver, Step, World, answered, probes};
 use crate::base::{Result, path, text};
 use crate::model::{Body, Flags, Language, Project, Reach, Settings};
 use crate::toolchain::{Compiler, Tools};
@@ -133,8 +133,9 @@ impl Resolver<'_> {
         let has_core = flags.link.iter().any(|file| {
             file.ends_with("LLVMCore.a") || file.contains("libLLVM") && !file.ends_with(".a")
         });
-        let libraries = has_core.then(|| prober.failure_of(&code, can_run, world)).transpose();
-        let (headers, libraries) = (headers?, libraries?.flatten());
+        let libraries =
+            has_core.then(|| probes::failure_of(&mut prober, &code, can_run)).transpose();
+        let (headers, libraries) = (answered(headers)?, libraries?.flatten());
         let found =
             headers.stdout.rsplit_once("tepui").and_then(|(_, rest)| rest.split('"').nth(1));
         Ok(match found.filter(|_| headers.success) {

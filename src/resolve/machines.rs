@@ -24,6 +24,8 @@ pub struct Resolved {
     /// The target's, then the build machine's if there are tools.
     pub tools: Vec<Tools>,
     pub options: Vec<OptionValue>,
+    /// What Meson build files say, and whether each is a warning.
+    pub remarks: Vec<(String, bool)>,
 }
 
 /// Which tables the build machine's side evaluates.
@@ -78,7 +80,11 @@ impl<'a> Resolver<'a> {
         });
         let needed: Set<Key> = run.chain(self.tools.iter().cloned()).collect();
 
-        let mut other = (!needed.is_empty())
+        let mut foreign = std::mem::take(&mut self.foreign);
+        let has_tools =
+            foreign.targets.iter().any(|target| target.layout.machine == Machine::Build);
+
+        let mut other = (has_tools || !needed.is_empty())
             .then(|| self.for_build_machine(needed, folders, world))
             .transpose()
             .map_err(of_tools)?;
@@ -88,8 +94,10 @@ impl<'a> Resolver<'a> {
             .map(|draft| (draft, self.layout()))
             .collect();
         let mut ids = [Map::default(), Map::default()];
+        let first = foreign.targets.len();
+        ids[0].extend(foreign.names.drain(..));
         ids[0].extend(
-            drafts.iter().enumerate().map(|(index, (draft, _))| (key_of(draft), TargetId(index))),
+            (first..).zip(&drafts).map(|(index, (draft, _))| (key_of(draft), TargetId(index))),
         );
         if let Some(other) = &mut other {
             other.drafts.sort_by_key(|draft| draft.order);
@@ -99,7 +107,7 @@ impl<'a> Resolver<'a> {
                     ids[0][&key]
                 } else {
                     drafts.push((draft, Layout::TOOLS));
-                    TargetId(drafts.len() - 1)
+                    TargetId(first + drafts.len() - 1)
                 };
                 ids[1].insert(key, id);
             }
@@ -114,8 +122,9 @@ impl<'a> Resolver<'a> {
             names(&self, &ids[0]),
             other.as_ref().map_or_else(Names::default, |other| names(other, &ids[1])),
         ];
+        let remarks = std::mem::take(&mut foreign.remarks);
         let project =
-            edges::connect(drafts, &names, &Fields::of_project(&self.scope, self.recipe))?;
+            edges::connect(foreign, drafts, &names, &Fields::of_project(&self.scope, self.recipe))?;
 
         let mut tools = vec![self.found_tools(edges::languages(&project, Machine::Target), world)?];
         tools.extend(
@@ -127,7 +136,7 @@ impl<'a> Resolver<'a> {
                 .map_err(of_tools)?,
         );
         llvm::check_unmixed(&project, &tools)?;
-        Ok(Resolved { project, tools, options: self.options })
+        Ok(Resolved { project, tools, options: self.options, remarks })
     }
 
     fn for_build_machine(

@@ -15,9 +15,10 @@ mod glob;
 mod install;
 mod llvm;
 mod machines;
+#[cfg(feature = "meson")]
+mod meson;
 mod options;
 mod packages;
-mod place;
 mod probes;
 mod profile;
 mod scope;
@@ -28,10 +29,10 @@ mod tools;
 pub use machines::Resolved;
 pub use options::OptionValue;
 
-use crate::base::path::EntryKind;
-use crate::base::{Digest, Error, Map, Result, Roots, Span, limits};
+use crate::base::{Digest, Error, Map, Result, Span, limits};
 use crate::graph::Action;
 use crate::model::{Language, PerLanguage, Profile, Source};
+use crate::probe::{Given, Questions, Reply, World};
 use crate::recipe::{Kind, Recipe, Table};
 use crate::toolchain::{Compiler, Environment, Toolchain};
 use edges::Draft;
@@ -40,55 +41,6 @@ use minijinja::Value;
 use scope::{Locals, Scope};
 use std::collections::VecDeque;
 
-/// What the resolver may ask of the system. Paths are portable.
-pub trait World {
-    fn roots(&self) -> &Roots;
-    fn is_file(&self, path: &str) -> bool;
-    fn is_folder(&self, path: &str) -> bool;
-    fn is_program(&self, path: &str) -> bool;
-    /// Sorted by name.
-    fn list(&self, folder: &str) -> Vec<(String, EntryKind)>;
-    fn variable(&self, name: &str) -> Option<String>;
-    /// Runs probes, in parallel and through the cache.
-    fn ask(&self, probes: Vec<Action>) -> Result<Vec<Reply>>;
-}
-
-#[derive(Clone, Debug)]
-pub struct Reply {
-    pub success: bool,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-/// A value for an option, or a folder for a source.
-#[derive(Clone, serde::Serialize)]
-pub struct Given {
-    pub name: String,
-    pub value: String,
-    /// Where a settings file says so.
-    #[serde(skip)]
-    pub span: Option<Span>,
-    /// The file serves many recipes, so this one need not know the name.
-    pub shared: bool,
-}
-
-impl Given {
-    /// `what` is "option" or "source".
-    pub fn check_names(
-        all: &[Self],
-        what: &str,
-        known: &[&str],
-        is_known: impl Fn(&str) -> bool,
-    ) -> Result<()> {
-        let Some(given) = all.iter().find(|given| !given.shared && !is_known(&given.name)) else {
-            return Ok(());
-        };
-        let error =
-            Error::invalid(format!("unknown {what} `{}`", given.name)).hint("this recipe has none");
-        Err(given.span.iter().fold(error, Error::at).suggest(&given.name, known.iter().copied()))
-    }
-}
-
 /// What the user chose.
 #[derive(Clone, Copy)]
 pub struct Choices<'a> {
@@ -96,6 +48,8 @@ pub struct Choices<'a> {
     /// Folders that replace pinned sources.
     pub checkouts: &'a [Given],
     pub profile: &'a str,
+    /// Otherwise a Meson project keeps its own build type.
+    pub is_profile_chosen: bool,
     pub toolchain: &'a Toolchain,
     /// For tools that the build runs.
     pub build_toolchain: &'a Toolchain,
@@ -122,6 +76,11 @@ impl From<Error> for Halt {
 
 type Step<T> = std::result::Result<T, Halt>;
 
+/// An answer, or else a halt until there is one.
+fn answered<T>(answer: Option<T>) -> Step<T> {
+    answer.ok_or(Halt::Reply)
+}
+
 /// A table that is still to be evaluated: as written, or for one choice of its `each` variables.
 #[derive(Clone)]
 struct Pending<'a> {
@@ -143,10 +102,10 @@ pub struct Resolver<'a> {
     profiles: Map<String, Profile>,
     compilers: PerLanguage<Option<Compiler>>,
     drafts: Vec<Draft>,
+    foreign: edges::Foreign,
     /// For each symbol that comes from an embed's name, that name.
     made_up_symbols: Map<String, String>,
-    questions: indexmap::IndexMap<Digest, Action>,
-    replies: Map<Digest, Reply>,
+    questions: Questions,
     /// Set if this resolves for the build machine.
     demand: Option<machines::Demand<'a>>,
     /// The tables that the target's side leaves to the build machine's.
@@ -167,12 +126,14 @@ impl<'a> Resolver<'a> {
             profiles: Map::default(),
             compilers: PerLanguage::default(),
             drafts: Vec::new(),
+            foreign: Default::default(),
             made_up_symbols: Map::default(),
-            questions: Default::default(),
-            replies: Map::default(),
+            questions: Questions::default(),
             demand: None,
             tools: Vec::new(),
         };
+        resolver.questions.context =
+            choices.toolchain.platform.as_ref().map(|_| Digest::of(b"cross"));
         resolver.define_toolchain();
         let checkouts = resolver.choices.checkouts.iter().map(|given| &given.name);
         resolver.scope.define(Kind::Project, "checkouts", checkouts.collect());
@@ -240,7 +201,7 @@ impl<'a> Resolver<'a> {
                 _ if !ready.is_empty() => continue,
                 (None, _) => return self.explain_stuck(naming, world.is_some()),
                 (Some(pending), None) => return Err(too_early(pending.table)),
-                (Some(_), Some(world)) => self.ask_all(world)?,
+                (Some(_), Some(world)) => self.questions.settle(world)?,
             }
             ready.extend(asking.drain(..));
         }
@@ -296,6 +257,15 @@ impl<'a> Resolver<'a> {
             (Kind::Require, _) => return fields.require(),
             (_, None) => return Err(too_early(table).into()),
             (Kind::Profile, Some(world)) => return self.profile(&fields, world),
+            #[cfg(feature = "meson")]
+            (Kind::Meson, Some(world)) => return self.meson(&fields, world),
+            #[cfg(not(feature = "meson"))]
+            (Kind::Meson, _) => {
+                return Err(table
+                    .span
+                    .error("this tepui is built without its feature `meson`")
+                    .into());
+            }
             (Kind::Program, Some(world)) => (self.program(&fields, world)?, None),
             (Kind::Package, Some(world)) => self.package(&fields, world)?,
             (Kind::Probe, Some(world)) => self.probe(&fields, world)?,
@@ -312,7 +282,7 @@ impl<'a> Resolver<'a> {
     fn declare(&mut self, table: &Table, locals: &Locals) -> Step<String> {
         let name = self.scope.text(&table.name, &table.span, locals)?;
         let name = if table.kind == Kind::Option { options::canonical(&name) } else { name };
-        if table.kind == Kind::Require {
+        if matches!(table.kind, Kind::Require | Kind::Meson) {
             return Ok(name);
         }
         let names_a_file = !matches!(
@@ -359,27 +329,8 @@ impl<'a> Resolver<'a> {
     }
 
     /// The reply to `probe`, if an earlier round got it.
-    fn ask(&mut self, mut probe: Action) -> Step<Reply> {
-        let command = probe.command().expect("a probe is a command");
-        let question = (
-            command.shared.digest(),
-            &command.own,
-            &command.stdin,
-            self.choices.toolchain.platform.is_some(),
-        );
-        let digest = Digest::of_value(&question);
-        if let Some(reply) = self.replies.get(&digest) {
-            return Ok(reply.clone());
-        }
-        probe.name = format!("probe:{}", digest.short()).into();
-        self.questions.entry(digest).or_insert(probe);
-        Err(Halt::Reply)
-    }
-
-    fn ask_all(&mut self, world: &dyn World) -> Result<()> {
-        let (digests, probes): (Vec<_>, _) = self.questions.drain(..).unzip();
-        self.replies.extend(digests.into_iter().zip(world.ask(probes)?));
-        Ok(())
+    fn ask(&mut self, probe: Action) -> Step<Reply> {
+        answered(self.questions.ask(probe))
     }
 
     /// What still waits for a name either misspells it or is part of a cycle.

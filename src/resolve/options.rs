@@ -117,6 +117,10 @@ impl Resolver<'_> {
     }
 
     pub(super) fn check_given_options(&self) -> Result<()> {
+        // Its project checks those that the recipe does not have.
+        if self.recipe.has_meson() {
+            return Ok(());
+        }
         let known: Vec<_> = self.options.iter().map(|option| option.name.as_str()).collect();
         Given::check_names(self.choices.options, "option", &known, |name| {
             self.declared.contains_key(&(Kind::Option, canonical(name)))

@@ -4,10 +4,11 @@ use super::edges::Draft;
 use super::expression::version_matches;
 use super::fields::Fields;
 use super::scope::{self, Record};
-use super::tools::{Need, script_probe};
+use super::tools::Need;
 use super::{Reply, Resolver, Step, World};
 use crate::base::{Map, path};
 use crate::model::{Body, Flags, Interface, Language};
+use crate::probe::script_probe;
 use minijinja::Value;
 
 pub struct Package {
@@ -153,7 +154,7 @@ _ if self.toolchain_of(fields)?.platform.is_some() => "install it for the target
 
     fn ask_pkg_config(&mut self, name: &str, fields: &Fields, world: &dyn World) -> Step<Found> {
         let tool = &self.toolchain_of(fields)?.pkg_config;
-        let Some(mut program) = self.find_tool(tool, world) else {
+        let Some(mut program) = self.finder(world).find_tool(tool) else {
             return Ok(Err(format!(
                 "cannot find `{}`, which is needed to find `{name}`",
                 tool.words[0]

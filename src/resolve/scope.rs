@@ -19,7 +19,8 @@ pub type Locals = Vec<(Arc<str>, Value)>;
 /// Values that describe the build as a whole. They are filed under [`Kind::Project`].
 const GLOBALS: [&str; 6] = ["project", "checkouts", "toolchain", "profile", "compiler", "target"];
 /// Tables that expressions cannot name.
-const HIDDEN: [Kind; 5] = [Kind::Install, Kind::Project, Kind::Profile, Kind::Require, Kind::Test];
+const HIDDEN: [Kind; 6] =
+    [Kind::Install, Kind::Meson, Kind::Project, Kind::Profile, Kind::Require, Kind::Test];
 
 static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut engine = Environment::new();

@@ -3,13 +3,13 @@
 use super::edges::{Draft, Link};
 use super::expression::to_text;
 use super::fields::{Fields, Word};
-use super::place::Place;
 use super::{Resolver, Step, World, batches, embeds, glob, scope};
 use crate::base::{Roots, Set, path, text};
 use crate::model::{
     Binary, Body, Config, ConfigValue, Generate, Interface, Invocation, Language, LibraryVersion,
     Linkage, Precompile, Protocol, Reach, Test,
 };
+use crate::probe::Place;
 use crate::recipe::Kind;
 use minijinja::Value;
 use minijinja::value::ValueKind;
@@ -179,6 +179,7 @@ impl Resolver<'_> {
             on_target: world.roots().portable(&invocation.command[0]).starts_with("bin/"),
             protocol: fields.choice("protocol", &protocols)?,
             invocation,
+            alone: false,
             suites: fields.list("suites")?,
             should_fail: fields.switch("should_fail")?.unwrap_or(false),
         })

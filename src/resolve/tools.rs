@@ -1,12 +1,9 @@
-//! Finds programs: a toolchain's, and those that a recipe names.
+//! Finds the programs that a recipe names.
 
 use super::fields::Fields;
-use super::place::Place;
 use super::{Halt, Resolver, Step, World, scope};
 use crate::base::{Result, Roots, Span, path, text};
-use crate::graph::{Action, Command, Style, Verb, Words};
-
-use crate::toolchain::{self, Tool};
+use crate::probe::{Place, script_probe};
 use minijinja::Value;
 
 /// Whether the build goes on without a program or package.
@@ -40,58 +37,7 @@ impl Fields<'_> {
     }
 }
 
-/// A question for a program that is no compiler. It runs where there is nothing to pick up.
-pub fn script_probe(
-    subject: &str,
-    span: &Span,
-    words: Vec<String>,
-    environment: Words,
-    world: &dyn World,
-) -> Action {
-    let style = Style::Script { folder: world.roots().real(Roots::EMPTY), network: false };
-    let command = Command::new(words.into_iter().collect(), environment, style);
-    Action::new(Verb::Probe, subject, span, command)
-}
-
 impl Resolver<'_> {
-    /// Each program called `name` on `PATH`, or the one at that path. Results are real paths.
-    pub(super) fn candidates<'w>(
-        &self,
-        name: &str,
-        folder: &str,
-        world: &'w dyn World,
-    ) -> impl Iterator<Item = String> + use<'w> {
-        let places = match name.contains('/') {
-            true => vec![path::resolve(folder, name)],
-            false => self
-                .choices
-                .environment
-                .search_path()
-                .iter()
-                .map(|folder| path::join(folder, name))
-                .collect(),
-        };
-        places.into_iter().filter(|place| world.is_program(place))
-    }
-
-    pub(super) fn find_tool(&self, tool: &Tool, world: &dyn World) -> Option<Vec<String>> {
-        // A folder of links to a compiler cache: the compiler itself is further on.
-        let is_cache = |path: &String| tool.words[0] != *path && path.contains("/ccache/");
-        let program = toolchain::spellings(&tool.words[0])
-            .find_map(|name| self.candidates(&name, "/", world).find(|path| !is_cache(path)))?;
-        Some(std::iter::once(program).chain(tool.words[1..].iter().cloned()).collect())
-    }
-
-    /// `role` is what the tool is for.
-    pub(super) fn need_tool(
-        &self,
-        tool: &Tool,
-        role: &str,
-        world: &dyn World,
-    ) -> Result<Vec<String>> {
-        self.find_tool(tool, world).ok_or_else(|| tool.not_found(role))
-    }
-
     /// The program that a command's first word means.
     pub(super) fn find_command(
         &self,
@@ -104,7 +50,7 @@ impl Resolver<'_> {
         if name.contains('/') && Roots::is_built(&world.roots().portable(&real)) {
             return Ok(real);
         }
-        self.candidates(name, &place.real, world).next().ok_or_else(|| {
+        self.finder(world).candidates(name, &place.real).next().ok_or_else(|| {
             let hint = match (world.is_file(&real), name.contains('/')) {
                 (true, true) => "make the file executable, or put its interpreter first".into(),
                 (true, false) => format!("write `./{name}` for the file in this folder"),
@@ -131,7 +77,7 @@ impl Resolver<'_> {
         let names = chosen.map_or(names, |tool| tool.words[..1].to_vec());
         let mut lacking_modules = Vec::new();
         for name in names.iter().filter(|_| need != Need::Unwanted) {
-            for candidate in self.candidates(name, &folder, world) {
+            for candidate in self.finder(world).candidates(name, &folder) {
                 if modules.is_empty() || self.can_import(&candidate, &modules, fields, world)? {
                     return Ok(Value::from(candidate));
                 }

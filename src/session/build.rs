@@ -57,7 +57,7 @@ impl Session<'_> {
         let places = (settings.find_recipe()?, folder, &settings.sources, settings.store.root());
         let choices = (
             &settings.options,
-            variant,
+            (variant, settings.is_profile_chosen),
             &settings.build_toolchain,
             self.request.plain,
             &self.environment,
@@ -133,15 +133,8 @@ impl Session<'_> {
     fn with_wrapper_found(&self, testing: &Testing) -> Result<Testing> {
         let mut testing = testing.clone();
         if let Some(name) = testing.wrapper.first_mut() {
-            let folders = if name.contains('/') {
-                vec![self.settings.here.clone()]
-            } else {
-                self.environment.search_path()
-            };
-            let found = folders
-                .iter()
-                .map(|folder| path::join(folder, name))
-                .find(|file| Stamp::of_file(file).is_executable());
+            let places = self.environment.places_of(name, &self.settings.here);
+            let found = places.into_iter().find(|file| Stamp::of_file(file).is_executable());
             *name = found.ok_or_else(|| {
                 Error::invalid(format!("cannot find the wrapper `{name}`"))
                     .hint("install it, or give its path")
@@ -188,6 +181,7 @@ impl Loaded<'_> {
             (self.remove_ghosts(), wanted.join().expect("hashing does not panic"))
         });
         tidied?;
+        self.site.folder.lock().make_folders()?;
         self.claim_outputs(&[])?;
         self.update_compile_commands(wanted?)
     }

@@ -1,11 +1,14 @@
 //! The build folder: its lock, its links, and the list of what tepui has created in it.
 //!
 //! A file is listed before it is first written, and only listed files are ever replaced or
-//! removed. The list is a set of paths in the framing of [`codec`].
+//! removed. The list is a set of paths in the framing of [`codec`]; a folder that others write into
+//! ends in a slash. So is the list of configured files.
 
-use crate::base::{Error, Result, Roots, codec, path};
+use crate::base::{Digest, Error, Result, Roots, codec, path};
 use crate::events::{Event, Listener};
-use crate::sys::fs::{self, Lock};
+use crate::facts::{Answer, Ask, Disk};
+use crate::model::Configured;
+use crate::sys::fs::{self, Draft, Lock};
 use crate::sys::process;
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -15,12 +18,17 @@ pub const SEAL: &str = ".tepui/seal";
 pub const COMPILE_COMMANDS: &str = "compile_commands.json";
 pub const CREATED: &str = ".tepui/created";
 const IGNORE: &str = ".gitignore";
+const CONFIGURED: &str = ".tepui/configured";
+const CONFIGURED_FORMAT: &str = "tepui configured 1\n";
+const REMARKS: &str = ".tepui/remarks";
 const FORMAT: &str = "tepui created 1\n";
 
 pub struct BuildFolder {
     /// Absolute and free of links.
     pub path: String,
     created: BTreeSet<String>,
+    /// The files and folders that evaluation has laid out in this build.
+    configured: BTreeSet<String>,
     /// The list was damaged, so whatever has an output's name is taken to be tepui's.
     adopting: bool,
     _lock: Lock,
@@ -46,6 +54,7 @@ impl BuildFolder {
         let mut folder = Self {
             adopting: was_used && created.is_none(),
             created: created.unwrap_or_default(),
+            configured: BTreeSet::new(),
             path,
             _lock: lock,
         };
@@ -122,6 +131,54 @@ impl BuildFolder {
         if self.created.len() == before { Ok(()) } else { self.save() }
     }
 
+    /// Writes what differs, and removes the files that were configured before and are not now.
+    pub fn lay_out(&mut self, configured: &Configured, disk: &Disk) -> Result<()> {
+        let saved = fs::read(&self.file(CONFIGURED)).ok();
+        let before: BTreeSet<String> =
+            saved.and_then(|bytes| codec::decode(CONFIGURED_FORMAT, &bytes)).unwrap_or_default();
+        let now = BTreeSet::from_iter(configured.files.keys().cloned());
+        for file in before.difference(&now).filter(|file| self.created.contains(*file)) {
+            fs::remove_file(&self.file(file))?;
+            disk.publish(file, Answer::Missing);
+        }
+        self.claim(now.iter().map(String::as_str))?;
+        if before != now {
+            self.write(CONFIGURED, &codec::encode(CONFIGURED_FORMAT, &now))?;
+        }
+        self.configured = now
+            .into_iter()
+            .chain(configured.folders.iter().map(|folder| format!("{folder}/")))
+            .collect();
+        self.make_folders()?;
+        for (file, (bytes, executable)) in &configured.files {
+            let wanted = Answer::File { digest: Digest::of(bytes), executable: *executable };
+            if disk.ask(Ask::Content, file) != wanted {
+                let mut draft =
+                    Draft::new(&self.file(file), &self.file(Roots::SCRATCH), *executable)?;
+                draft.write(bytes)?;
+                draft.commit()?;
+                disk.publish(file, wanted);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the folders that were laid out, which go away when their last file does.
+    pub fn make_folders(&mut self) -> Result<()> {
+        let is_missing = |name: &&String| name.ends_with('/') && !fs::is_folder(&self.file(name));
+        let missing = Vec::from_iter(self.configured.iter().filter(is_missing).cloned());
+        self.adopt(missing.iter().map(String::as_str))?;
+        missing.iter().try_for_each(|name| fs::create_folder(&self.file(name)))
+    }
+
+    /// Whether `remarks` differ from those of the last evaluation here.
+    pub fn is_news(&self, remarks: &[(String, bool)]) -> Result<bool> {
+        let digest = Digest::of_value(&remarks).0;
+        let is_news = !remarks.is_empty()
+            && fs::read(&self.file(REMARKS)).ok().is_none_or(|known| known != digest);
+        if is_news { self.write(REMARKS, &digest).map(|()| true) } else { Ok(false) }
+    }
+
     /// Whether files should be claimed that this build does not write, because the list was lost.
     pub fn is_adopting(&self) -> bool {
         self.adopting
@@ -129,7 +186,11 @@ impl BuildFolder {
 
     /// Removes the created files that nothing makes any more.
     pub fn remove_unless(&mut self, is_made: impl Fn(&str) -> bool) -> Result<()> {
-        let is_kept = |file: &str| [IGNORE, COMPILE_COMMANDS].contains(&file) || is_made(file);
+        let is_kept = |file: &str| {
+            [IGNORE, COMPILE_COMMANDS].contains(&file)
+                || self.configured.contains(file)
+                || is_made(file)
+        };
         let ghosts: Vec<String> =
             self.created.iter().filter(|file| !is_kept(file)).cloned().collect();
         self.remove(&ghosts).map(drop)
@@ -139,8 +200,8 @@ impl BuildFolder {
     fn remove(&mut self, files: &[String]) -> Result<usize> {
         let mut removed = 0;
         for file in files.iter().rev().filter(|file| path::stays_inside(file)) {
-            let real = self.file(file);
-            if !fs::is_folder(&real) {
+            let real = self.file(file.trim_end_matches('/'));
+            if !fs::is_folder(&real) && !file.ends_with('/') || fs::link_target(&real).is_some() {
                 removed += usize::from(fs::exists(&real));
                 fs::remove_file(&real)?;
             }

@@ -3,7 +3,7 @@
 use crate::base::{Digest, Error, Result, Roots, path, text};
 use crate::graph::{ActionId, Verb};
 use crate::lower::{Installing, Lowered, Testing};
-use crate::model::{Body, Linkage, Machine, Project, Target, TargetId, Test};
+use crate::model::{Body, Machine, Project, Target, TargetId, Test};
 use crate::sys::fs;
 use serde::Serialize;
 
@@ -65,14 +65,20 @@ impl Selector<'_> {
                 }
                 Ok(self.goals(tests))
             }
+            // Meson builds everything first, and its install scripts count on that.
+            Goal::Install(_) if self.project.delivery.is_some() => {
+                Ok([self.goals(self.project.default.iter().copied()), self.placed()].concat())
+            }
             Goal::Install(_) if self.lowered.placements.is_empty() => {
                 Err(Error::invalid("this recipe installs nothing")
                     .hint("add an `[install.NAME]` table with `targets` or `files`"))
             }
-            Goal::Install(_) => {
-                Ok(self.lowered.placements.iter().filter_map(|placement| placement.after).collect())
-            }
+            Goal::Install(_) => Ok(self.placed()),
         }
+    }
+
+    fn placed(&self) -> Vec<ActionId> {
+        self.lowered.placements.iter().filter_map(|placement| placement.after).collect()
     }
 
     fn program(&self, name: &str) -> Result<TargetId> {
@@ -87,10 +93,14 @@ impl Selector<'_> {
 
     /// The words that run an executable.
     pub fn command_of(&self, name: &str) -> Result<Vec<String>> {
-        let layout = self.project[self.program(name)?].layout;
-        let runner =
-            if layout.machine == Machine::Target { self.runner.clone()? } else { Vec::new() };
-        Ok([runner, vec![self.roots.real(&layout.binary(Linkage::Executable, name))]].concat())
+        let program = &self.project[self.program(name)?];
+        let runner = if program.layout.machine == Machine::Target {
+            self.runner.clone()?
+        } else {
+            Vec::new()
+        };
+        Ok([runner, Vec::from_iter(program.binary_file().map(|file| self.roots.real(&file)))]
+            .concat())
     }
 
     fn goals(&self, targets: impl IntoIterator<Item = TargetId>) -> Vec<ActionId> {
@@ -160,15 +170,17 @@ impl Selector<'_> {
         let all: Vec<_> = self
             .project
             .named()
-            .filter_map(|(id, target)| Some((id, target.name.as_str(), &as_test(target)?.suites)))
+            .filter_map(|(id, target)| Some((id, target.name.as_str(), as_test(target)?)))
             .collect();
         if let Some(suite) =
-            suites.iter().find(|suite| all.iter().all(|(.., own)| !own.contains(suite)))
+            suites.iter().find(|suite| all.iter().all(|(.., own)| !own.is_in(suite)))
         {
             let error =
                 Error::invalid(format!("unknown suite `{suite}`")).hint("no test has `suites`");
-            return Err(error
-                .suggest(suite, all.iter().flat_map(|(.., own)| own.iter().map(String::as_str))));
+            return Err(error.suggest(
+                suite,
+                all.iter().flat_map(|(.., own)| own.suites.iter().map(String::as_str)),
+            ));
         }
         let mut chosen = vec![names.is_empty(); all.len()];
         for name in names {
@@ -181,7 +193,7 @@ impl Selector<'_> {
             chosen.iter_mut().zip(&all).for_each(|(chosen, (_, test, _))| *chosen |= matches(test));
         }
         let in_suite =
-            |own: &[String]| suites.is_empty() || suites.iter().any(|suite| own.contains(suite));
+            |own: &Test| suites.is_empty() || suites.iter().any(|suite| own.is_in(suite));
         let in_shard = |name: &str| {
             let number =
                 Digest::of(name.as_bytes()).0.first_chunk().copied().map_or(0, u64::from_le_bytes);

@@ -5,6 +5,7 @@ use super::site::{Site, folders_of};
 use super::world::Window;
 use super::{Session, Variant};
 use crate::base::{Error, Result, Roots, Set};
+use crate::events::Event;
 use crate::exec::{Executor, Policy, Shared};
 use crate::lower::{self, Lowered, Manner};
 use crate::model::{Machine, Project};
@@ -53,8 +54,10 @@ impl Session<'_> {
         dry_run: bool,
         act: impl FnOnce(&[Loaded]) -> Result<T>,
     ) -> Result<T> {
-        let sites =
-            variants.iter().map(|variant| self.open(variant)).collect::<Result<Vec<_>>>()?;
+        let sites = variants
+            .iter()
+            .map(|variant| self.open(variant, manner.installing))
+            .collect::<Result<Vec<_>>>()?;
         // Variants share their work through a cache, so without one they get one for this run.
         let passing = sites.get(1).map(|site| {
             Store::new(&site.disk.roots.real(&format!("{}/cache", Roots::SCRATCH)), u64::MAX)
@@ -121,10 +124,18 @@ impl Session<'_> {
         manner: Manner,
     ) -> Result<Loaded<'a>> {
         let (inputs, settings) = (&site.inputs, &self.settings);
-        let window =
-            Window { site, executor, trial: self.trial.as_ref(), asked: Default::default() };
-        let Resolved { project, tools, options } =
+        let window = Window { session: self, site, executor, asked: Default::default() };
+        let Resolved { project, tools, options, remarks } =
             self.resolver(inputs, site.variant)?.finish(&folders_of(&site.sources), &window)?;
+        if site.folder.lock().is_news(&remarks)? {
+            for (message, is_warning) in &remarks {
+                (self.listener)(&if *is_warning {
+                    Event::Warning { message }
+                } else {
+                    Event::Note { message }
+                });
+            }
+        }
         Ok(Loaded {
             lowered: lower::lower(&project, &tools, &self.environment, manner)?,
             probes: window.asked.into_inner(),

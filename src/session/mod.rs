@@ -7,6 +7,7 @@ mod goals;
 mod install;
 mod load;
 mod mirror;
+mod overlay;
 mod provenance;
 mod queries;
 mod request;

@@ -1,9 +1,9 @@
 //! What a caller asks for, and the settings files that fill in the rest.
 
 use crate::base::{Error, Result, limits, path, text};
+use crate::probe::Given;
 use crate::recipe::schema::{Key, Shape, key};
 use crate::recipe::{self, Entry, Node};
-use crate::resolve::Given;
 use crate::store::Store;
 use crate::sys::{fs, host};
 use crate::toolchain;
@@ -61,6 +61,8 @@ pub struct Settings {
     pub build_folder: Option<String>,
     pub options: Vec<Given>,
     pub variants: Vec<Variant>,
+    /// Whether a flag or a settings file names the profile.
+    pub is_profile_chosen: bool,
     pub build_toolchain: String,
     pub sources: Vec<Given>,
     pub jobs: Option<usize>,
@@ -112,11 +114,6 @@ pub fn parse_cache_limit(size: &str) -> Result<u64> {
     })
 }
 
-/// `folder` and each folder above it.
-pub fn upward(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder), |&folder| (folder != "/").then(|| path::parent(folder)))
-}
-
 /// An XDG base folder.
 fn user_folder(variable: &str, in_home: &str) -> Option<String> {
     let base = host::variable(variable).filter(|folder| path::is_absolute(folder));
@@ -125,8 +122,8 @@ fn user_folder(variable: &str, in_home: &str) -> Option<String> {
 
 /// The nearest first.
 fn layers(start: &str) -> Result<Vec<Layer>> {
-    let project =
-        upward(start).map(|folder| (path::join(folder, ".tepui/config.toml"), folder.to_owned()));
+    let project = path::upward(start)
+        .map(|folder| (path::join(folder, ".tepui/config.toml"), folder.to_owned()));
     let user = user_folder("XDG_CONFIG_HOME", ".config")
         .map(|folder| (path::join(&folder, "config.toml"), folder));
     let read = |(file, folder): (String, String)| {
@@ -229,6 +226,7 @@ impl Settings {
         })?;
         Ok(Self {
             build_folder: request.build_folder.as_ref().map(absolute),
+            is_profile_chosen: !request.profiles.is_empty() || nearest("profile").is_some(),
             variants: variants(&toolchains, profiles)?,
             build_toolchain: toolchain(request.build_toolchain.as_ref(), "build_toolchain")?,
             jobs: request.jobs.or(jobs.transpose()?),
@@ -245,19 +243,18 @@ impl Settings {
         })
     }
 
-    /// The nearest recipe, at or above the starting folder.
+    /// The nearest recipe at or above the starting folder, or else that folder's `meson.build`.
     pub fn find_recipe(&self) -> Result<String> {
-        upward(&self.start)
-            .map(|folder| path::join(folder, recipe::FILE_NAME))
-            .find(|file| fs::is_file(file))
-            .ok_or_else(|| {
-                let error = Error::invalid(format!(
-                    "cannot find `{}` in `{}` or above it",
-                    recipe::FILE_NAME,
-                    self.start
-                ));
-                error.hint("go to a project, or name its folder with `-C`")
-            })
+        let recipes = path::upward(&self.start).map(|folder| path::join(folder, recipe::FILE_NAME));
+        let mut files = recipes.chain([path::join(&self.start, recipe::MESON_FILE)]);
+        files.find(|file| fs::is_file(file)).ok_or_else(|| {
+            let error = Error::invalid(format!(
+                "cannot find `{}` in `{}` or above it",
+                recipe::FILE_NAME,
+                self.start
+            ));
+            error.hint("go to a project, or name its folder with `-C`")
+        })
     }
 
     /// It may not exist yet. With several variants, `-B` names the folder that holds theirs.

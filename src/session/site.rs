@@ -6,9 +6,11 @@ use crate::base::{Digest, Result, Roots, path, text};
 use crate::events::{Event, Summary};
 use crate::exec::Shared;
 use crate::facts::{Disk, Seal, State};
+use crate::lower::Installing;
 use crate::model::{Machine, Origin, Source};
+use crate::probe::Given;
 use crate::recipe::Recipe;
-use crate::resolve::{Choices, Given, Resolver};
+use crate::resolve::{Choices, Resolver};
 use crate::store::{Fetcher, Tree};
 use crate::sys::{Sight, fs};
 use crate::toolchain::{self, Surroundings, Toolchain};
@@ -59,16 +61,16 @@ impl Session<'_> {
         )
     }
 
-    fn read_inputs(&self, variant: &Variant) -> Result<Inputs> {
+    fn read_inputs(&self, variant: &Variant, installing: Option<&Installing>) -> Result<Inputs> {
         let (seal, file) = (Seal::default(), self.settings.find_recipe()?);
         let recipe = Recipe::load(&file, &mut |file| seal.read(file))?;
         let project = path::parent(&file).to_owned();
         let toolchain = self.toolchain(&variant.toolchain, Machine::Target, &project, &seal)?;
-        if !toolchain.ignored.is_empty() {
+        if !toolchain.meson_options.is_empty() && !recipe.has_meson() {
             let message = format!(
                 "toolchain `{}` sets {}, which tepui leaves to the recipe and to its own flags",
                 toolchain.name,
-                text::list(&toolchain.ignored)
+                text::list(&Vec::from_iter(toolchain.meson_options.iter().map(|(name, _)| name)))
             );
             (self.listener)(&Event::Warning { message: &message });
         }
@@ -82,6 +84,18 @@ impl Session<'_> {
             });
         }
         options.extend(self.settings.options.iter().cloned());
+        // To a Meson project these are options, which may reach its code.
+        let folders = installing.filter(|_| recipe.has_meson()).into_iter();
+        for (name, folder) in
+            folders.flat_map(|it| [("prefix", &it.prefix), ("libdir", &it.libdir)])
+        {
+            options.extend(folder.clone().map(|value| Given {
+                name: name.into(),
+                value,
+                span: None,
+                shared: false,
+            }));
+        }
         let build_toolchain =
             self.toolchain(&self.settings.build_toolchain, Machine::Build, &project, &seal)?;
         Ok(Inputs { seal, recipe, project, toolchain, build_toolchain, options })
@@ -97,6 +111,7 @@ impl Session<'_> {
             options: &inputs.options,
             checkouts: &self.settings.sources,
             profile: &variant.profile,
+            is_profile_chosen: self.settings.is_profile_chosen,
             toolchain: &inputs.toolchain,
             build_toolchain: &inputs.build_toolchain,
             environment: &self.environment,
@@ -107,10 +122,23 @@ impl Session<'_> {
     /// Downloads and unpacks every source. Returns their names and folders.
     pub fn fetch(&self) -> Result<Vec<(String, String)>> {
         let variant = &self.settings.variants[0];
-        let inputs = self.read_inputs(variant)?;
+        let inputs = self.read_inputs(variant, None)?;
         let sources =
             self.fetch_sources(self.resolver(&inputs, variant)?.sources(), &inputs, variant)?;
         Ok(sources.into_iter().map(|(source, tree)| (source.name, tree.folder)).collect())
+    }
+
+    pub(super) fn fetch_tree(&self, source: &Source, build_folder: &str) -> Result<Tree> {
+        let settings = &self.settings;
+        let note = |message: String| (self.listener)(&Event::Note { message: &message });
+        let fetcher = Fetcher {
+            store: &settings.store,
+            downloads: &settings.downloads,
+            offline: settings.offline,
+            search_path: self.environment.search_path(),
+            note: &note,
+        };
+        fetcher.fetch(source, &path::join(build_folder, UNPACKED))
     }
 
     fn fetch_sources(
@@ -122,15 +150,7 @@ impl Session<'_> {
         let settings = &self.settings;
         let known: Vec<_> = sources.iter().map(|source| source.name.as_str()).collect();
         Given::check_names(&settings.sources, "source", &known, |name| known.contains(&name))?;
-        let note = |message: String| (self.listener)(&Event::Note { message: &message });
-        let fetcher = Fetcher {
-            store: &settings.store,
-            downloads: &settings.downloads,
-            offline: settings.offline,
-            search_path: self.environment.search_path(),
-            note: &note,
-        };
-        let spare = path::join(&settings.build_folder(&inputs.project, variant), UNPACKED);
+        let build_folder = settings.build_folder(&inputs.project, variant);
         let fetch = |source: &Source| {
             let mut source = source.clone();
             let given = settings.sources.iter().map(|given| (&given.name, &given.value));
@@ -145,7 +165,7 @@ impl Session<'_> {
             if let Origin::Folder(folder) = &source.origin {
                 inputs.seal.watch(Sight::Identity, folder);
             }
-            let tree = fetcher.fetch(&source, &spare)?;
+            let tree = self.fetch_tree(&source, &build_folder)?;
             inputs.seal.watch(Sight::Identity, &tree.folder);
             Ok((source, tree))
         };
@@ -153,8 +173,12 @@ impl Session<'_> {
     }
 
     /// Locks the build folder.
-    pub(super) fn open<'v>(&self, variant: &'v Variant) -> Result<Site<'v>> {
-        let inputs = self.read_inputs(variant)?;
+    pub(super) fn open<'v>(
+        &self,
+        variant: &'v Variant,
+        installing: Option<&Installing>,
+    ) -> Result<Site<'v>> {
+        let inputs = self.read_inputs(variant, installing)?;
         let resolver = self.resolver(&inputs, variant)?;
         let sources = self.fetch_sources(resolver.sources(), &inputs, variant)?;
         let history_id = Digest::of_value(&(

@@ -1,19 +1,21 @@
-//! The resolver's window on the system. Whatever it sees here, the seal covers.
+//! The front ends' window on the system. Whatever it sees here, the seal covers.
 
+use super::Session;
 use super::site::Site;
-use super::verify::Trial;
 use crate::base::path::EntryKind;
 use crate::base::{Error, Result, Roots, Set};
 use crate::exec::{self, Executor, Part};
 use crate::facts::{Answer, Ask};
 use crate::graph::{Action, Graph};
-use crate::resolve::{Reply, World};
+use crate::model::{Configured, Overlay};
+use crate::probe::{Reply, World};
+use crate::sys::{Sight, fs};
 use parking_lot::Mutex;
 use std::sync::Arc;
 
 pub struct Window<'a> {
     pub site: &'a Site<'a>,
-    pub trial: Option<&'a Trial>,
+    pub session: &'a Session<'a>,
     pub executor: &'a Executor<'a>,
     /// The names of the probes that this recipe asks.
     pub asked: Mutex<Set<Arc<str>>>,
@@ -36,12 +38,39 @@ impl World for Window<'_> {
         self.site.disk.ask(Ask::Kind, path) == Answer::Unread { executable: true }
     }
 
+    fn link_target(&self, path: &str) -> Option<String> {
+        self.site.disk.ask(Ask::Link, path);
+        fs::link_target(&self.roots().real(path))
+    }
+
+    fn follow(&self, path: &str) -> Option<String> {
+        let real = self.roots().real(path);
+        self.site.inputs.seal.watch(Sight::Identity, &real);
+        fs::canonical(&real).ok()
+    }
+
+    fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>> {
+        let real = self.roots().real(path);
+        self.site.inputs.seal.watch(Sight::File, &real);
+        fs::read_input(&real, limit)
+    }
+
+    fn lay_out(&self, configured: &Configured) -> Result<()> {
+        self.site.folder.lock().lay_out(configured, &self.site.disk)
+    }
+
+    fn assemble(&self, overlay: &Overlay) -> Result<String> {
+        self.session.assemble(self.site, overlay)
+    }
+
     fn list(&self, folder: &str) -> Vec<(String, EntryKind)> {
         self.site.disk.list(folder)
     }
 
     fn variable(&self, name: &str) -> Option<String> {
-        self.trial
+        self.session
+            .trial
+            .as_ref()
             .and_then(|trial| trial.variable(name))
             .or_else(|| self.site.inputs.seal.variable(name))
     }
@@ -49,7 +78,15 @@ impl World for Window<'_> {
     fn ask(&self, probes: Vec<Action>) -> Result<Vec<Reply>> {
         let mut graph = Graph::default();
         let ids = probes.into_iter().map(|probe| graph.add(probe)).collect::<Result<Vec<_>>>()?;
-        exec::execute(&[Part { executor: self.executor, graph: &graph, actions: &ids }])?;
+        self.site.folder.lock().claim(graph.outputs())?;
+        let executed =
+            exec::execute(&[Part { executor: self.executor, graph: &graph, actions: &ids }]);
+        let records = Vec::from_iter(
+            graph.actions.iter().filter_map(|probe| self.site.state.get(&probe.name)),
+        );
+        let outputs = records.iter().flat_map(|record| &record.outcome.outputs);
+        self.site.folder.lock().adopt(outputs.map(|output| output.path.as_str()))?;
+        executed?;
         self.asked.lock().extend(graph.actions.iter().map(|probe| probe.name.clone()));
         let answered = self.executor.summary().failed == 0;
         let reply = |probe: &Action| {
@@ -60,10 +97,12 @@ impl World for Window<'_> {
                 .filter(|_| answered)
                 .ok_or_else(|| Error::failed("a probe could not be answered"))?;
             let outcome = &record.outcome;
+            let (log, status) = outcome.log_and_status();
             Ok(Reply {
+                status,
                 success: outcome.success,
                 stdout: outcome.stdout.clone(),
-                stderr: self.roots().real_text(&outcome.log),
+                stderr: self.roots().real_text(log),
             })
         };
         graph.actions.iter().map(reply).collect()

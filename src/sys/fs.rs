@@ -188,7 +188,11 @@ pub fn create_public_folder(path: &str) -> Result<()> {
     }
     create_public_folder(path::parent(path))?;
     create_folder(path)?;
-    fs::set_permissions(path, Permissions::from_mode(0o755)).map_err(cannot("create", path))
+    set_mode(path, 0o755)
+}
+
+pub fn set_mode(path: &str, mode: u32) -> Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(mode)).map_err(cannot("change", path))
 }
 
 /// The SHA-256 digest in hexadecimal digits, and the BLAKE3 digest of the same bytes.
@@ -241,10 +245,10 @@ impl Draft {
         self.file.as_file_mut().write_all(bytes).map_err(cannot("write", &self.path))
     }
 
-    /// Makes the file readable by all, whatever the umask. Whoever opens it meanwhile gets the old
+    /// Gives the file `mode`, whatever the umask. Whoever opens it meanwhile gets the old
     /// file or the new one.
-    pub fn publish(self, executable: bool) -> Result<()> {
-        let mode = Permissions::from_mode(public_mode(executable));
+    pub fn publish(self, mode: u32) -> Result<()> {
+        let mode = Permissions::from_mode(mode);
         let published = self
             .file
             .as_file()

@@ -172,16 +172,18 @@ impl Compiler {
         let mut flags = vec![format!("-O{}", profile.optimization)];
         flags.extend(profile.debug.then(|| "-g".into()));
         flags.extend(profile.ndebug.then(|| "-DNDEBUG".into()));
-        // `__FILE__` and debug information name a file from its project or source.
-        flags.extend(
-            [Roots::PROJECT, Roots::SOURCES].map(|link| format!("-ffile-prefix-map={link}/=")),
-        );
-        if !self.identity.clang {
-            // Otherwise GCC swaps a system header's path for the real one when that is shorter.
-            flags.push("-fno-canonical-system-headers".into());
-        }
+        flags.extend(self.path_flags());
         flags.extend(Self::spell(&[], &[&profile.settings], language));
         flags
+    }
+
+    /// Makes `__FILE__` and debug information name a file from its project or source.
+    pub fn path_flags(&self) -> Vec<String> {
+        let maps =
+            [Roots::PROJECT, Roots::SOURCES].map(|link| format!("-ffile-prefix-map={link}/="));
+        // Otherwise GCC swaps a system header's path for the real one when that is shorter.
+        let as_found = (!self.identity.clang).then(|| "-fno-canonical-system-headers".into());
+        maps.into_iter().chain(as_found).collect()
     }
 
     /// `-Wl,` would split an option at its commas.

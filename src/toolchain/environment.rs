@@ -91,6 +91,14 @@ impl Environment {
         self.variables["PATH"].split(':').map(str::to_owned).collect()
     }
 
+    /// Where a program may be: on `PATH`, or for a name with a slash as seen from `folder`.
+    pub fn places_of(&self, name: &str, folder: &str) -> Vec<String> {
+        match name.contains('/') {
+            true => vec![path::resolve(folder, name)],
+            false => self.search_path().iter().map(|folder| path::join(folder, name)).collect(),
+        }
+    }
+
     /// A variable split as a shell would.
     pub(super) fn words(&self, name: &str, machine: Machine) -> Result<Vec<String>> {
         let for_build =

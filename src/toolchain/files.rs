@@ -98,12 +98,12 @@ pub fn name(choice: &str) -> &str {
         .unwrap_or(name)
 }
 
-/// The file of `choice`, then each that it extends; and the settings in them that mean nothing here.
-pub fn load(choice: &str, around: &mut Surroundings) -> Result<(Vec<Node>, Vec<String>)> {
-    let (mut layers, mut ignored) = (Vec::<Node>::new(), Vec::new());
+/// The file of `choice`, then each that it extends; and the options of Meson's own that they set.
+pub fn load(choice: &str, around: &mut Surroundings) -> Result<(Vec<Node>, Vec<(String, String)>)> {
+    let (mut layers, mut options) = (Vec::<Node>::new(), Vec::new());
     let mut next = Some((choice.to_owned(), None));
     while let Some((choice, asker)) = next {
-        let document = load_one(&choice, around, &mut ignored)
+        let document = load_one(&choice, around, &mut options)
             .map_err(|error| asker.iter().fold(error, Error::at))?;
         recipe::check_table(&document, KEYS, "the toolchain", &document.span)?;
         if let Some(asker) = asker
@@ -123,10 +123,14 @@ pub fn load(choice: &str, around: &mut Surroundings) -> Result<(Vec<Node>, Vec<S
         next = document.get("extends").map(parent).transpose()?;
         layers.push(document);
     }
-    Ok((layers, ignored))
+    Ok((layers, options))
 }
 
-fn load_one(choice: &str, around: &mut Surroundings, ignored: &mut Vec<String>) -> Result<Node> {
+fn load_one(
+    choice: &str,
+    around: &mut Surroundings,
+    options: &mut Vec<(String, String)>,
+) -> Result<Node> {
     let mut document = if !is_file(choice) {
         let unknown = || {
             let error = Error::invalid(format!(
@@ -152,9 +156,9 @@ fn load_one(choice: &str, around: &mut Surroundings, ignored: &mut Vec<String>) 
                 .flatten()
                 .map(|home| ("~", home)),
         );
-        let (document, mut unknown) =
+        let (document, more) =
             from_meson::convert(machine_file::parse(&file, &names)?, &Span { file, range: 0..0 })?;
-        ignored.append(&mut unknown);
+        options.splice(..0, more);
         return Ok(document);
     };
     fill_in_variables(&mut document, around.variable)?;

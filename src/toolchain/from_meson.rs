@@ -4,14 +4,14 @@ use crate::base::{Error, Result, Span};
 use crate::recipe::{Data, Entry, Node};
 
 /// Gives the toolchain, and the built-in options that have no counterpart in it.
-pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, Vec<String>)> {
+pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, Vec<(String, String)>)> {
     if sections.is_empty() {
         return Err(span
             .error("this has no `[section]`")
             .hint("a toolchain file that does not end in `.toml` is read as Meson's"));
     }
     let mut document = Node { data: Data::Table(Vec::new()), span: span.clone() };
-    let (mut ignored, mut needs_runner) = (Vec::new(), true);
+    let (mut others, mut needs_runner) = (Vec::new(), true);
     for Entry { key: section, value: table, .. } in sections {
         if section == "host_machine" {
             let text = |key: &str| {
@@ -79,7 +79,7 @@ pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, Vec<String>)>
                 ("properties", _) => (&["properties", &key], value),
                 ("project options", _) => (&["options", &key], value),
                 ("built-in options" | "paths", _) => {
-                    ignored.push(key);
+                    others.push((key, value.spell()?));
                     continue;
                 }
                 _ => continue,
@@ -90,7 +90,7 @@ pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, Vec<String>)>
     if !needs_runner && document.get("target.runner").is_none() {
         set(&mut document, &["target", "runner"], list(Vec::new(), span));
     }
-    Ok((document, ignored))
+    Ok((document, others))
 }
 
 fn list(words: Vec<String>, span: &Span) -> Node {

@@ -38,8 +38,8 @@ pub struct Toolchain {
     pub compiler_environment: Words,
     pub package_environment: Words,
     pub xfail: Vec<String>,
-    /// What its files hold that means nothing here.
-    pub ignored: Vec<String>,
+    /// The built-in options of Meson's that its files set. They mean nothing to a recipe's own targets.
+    pub meson_options: Vec<(String, String)>,
     /// Its file, then each that it extends.
     layers: Vec<Node>,
 }
@@ -68,7 +68,7 @@ impl Toolchain {
         environment: &Environment,
         around: &mut Surroundings,
     ) -> Result<Self> {
-        let (layers, ignored) = files::load(choice, around)?;
+        let (layers, meson_options) = files::load(choice, around)?;
         let nearest = |key: &str| layers.iter().find_map(|layer| layer.get(key));
         let text = |key: &str| nearest(key).map(Node::text).transpose();
         let big_endian = match (nearest("target.endian"), text("target.endian")?) {
@@ -154,7 +154,7 @@ impl Toolchain {
             flags,
             sysroot,
             platform,
-            ignored,
+            meson_options,
             layers,
         })
     }

@@ -67,6 +67,11 @@ impl Platform {
         Self::new(&format!("{arch}-linux"), None)
     }
 
+    /// Its architecture and system, and whether it is big-endian.
+    pub fn parts(&self) -> (&str, &str, bool) {
+        (&self.arch, self.os, self.big_endian == Some(true))
+    }
+
     pub fn is_windows(&self) -> bool {
         self.os == "windows"
     }
