@@ -2,8 +2,10 @@
 
 #![allow(dead_code, unused_imports, reason = "each test program uses a part")]
 
+mod recipe;
 mod run;
 
+pub use recipe::MesonRecipe;
 pub use run::{Run, wait_until};
 
 use std::collections::BTreeMap;
