@@ -61,7 +61,7 @@ impl Mesa {
     fn differences(&self, checkout: &str) -> String {
         let folder = self.bench.folder.join(checkout).canonicalize().unwrap();
         let build = |name| Build::new(&folder.join("mesa"), &folder.join(name));
-        differences::builds(&["peer", "ours"].map(build))
+        differences::builds(&["peer", "ours"].map(build), &[])
     }
 }
 

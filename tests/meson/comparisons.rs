@@ -30,6 +30,7 @@ fn agreeing() -> Fixture {
         fixture
             .write(&format!("{side}/lib.p/made.h"), format!("one\ntwo\n{}\n", directory.display()));
         fixture.write(&format!("{side}/data"), b"\xff\x01");
+        fixture.write(&format!("{side}/time"), side);
         fixture.shell(&format!(
             "{LINK} -o {side}/libf.so.1; ln -s libf.so.1 {side}/libf.so; mkdir -p stage/{side}/empty; \
              cp -P {side}/libf.so* {side}/lib.p/made.h stage/{side}; chmod 644 stage/{side}/made.h"
@@ -40,7 +41,7 @@ fn agreeing() -> Fixture {
 
 fn differences(fixture: &Fixture) -> String {
     let builds = ["ref", "out"].map(|side| Build::new(&fixture.path("src"), &fixture.path(side)));
-    compare::builds(&builds)
+    compare::builds(&builds, &["time".into()])
         + &compare::installs(&builds, [&fixture.path("stage/ref"), &fixture.path("stage/out")])
 }
 
@@ -80,6 +81,7 @@ fn other_generated_bytes_are_noticed() {
         ("sed -i s/two/2/ out/lib.p/made.h", "built lib.p/made.h\n    - two\n    + 2"),
         ("truncate -s-1 out/lib.p/made.h", "built lib.p/made.h"),
         ("printf '\\376\\001' > out/data", "built data"),
+        ("rm out/time", "built time\n    only by Meson"),
         ("rm out/data", "built data\n    only by Meson"),
     ]);
 }

@@ -16,6 +16,8 @@ struct Project {
     /// Where the top `meson.build` is.
     folder: Option<String>,
     options: String,
+    /// Generated files that differ even between two builds by Meson.
+    varying: Vec<String>,
     quick: bool,
 }
 
@@ -55,7 +57,7 @@ fn differences(name: &str, project: &Project) -> Result<String, Failure> {
     // Before installing, which could build what the plain command forgot.
     tepui.tepui("build", &[])?;
     let builds = [&meson, &tepui].map(|job| Build::new(&job.source, &job.build));
-    let mut report = compare::builds(&builds);
+    let mut report = compare::builds(&builds, &project.varying);
     report += &compare::tests(&meson.meson_tests()?, &tepui.tepui_tests()?);
     match tepui.tepui_install(&ours) {
         Ok(_) => report += &compare::installs(&builds, [&theirs, &ours]),

@@ -47,13 +47,21 @@ impl Build {
     }
 }
 
-/// The compile commands, and the files in the build folders.
-pub fn builds(builds: &[Build; 2]) -> String {
+/// The compile commands, and the files in the build folders. A `varying` file only has to exist.
+pub fn builds(builds: &[Build; 2], varying: &[String]) -> String {
     let names = files::products(&builds[0].folder);
-    compiles(builds) + &report("built", builds.each_ref().map(|build| files::built(build, &names)))
+    let facts = |build| {
+        let mut facts = files::built(build, &names);
+        facts
+            .iter_mut()
+            .filter(|(name, _)| varying.contains(name))
+            .for_each(|(_, fact)| fact.clear());
+        facts
+    };
+    compiles(builds) + &report("built", builds.each_ref().map(facts))
 }
 
-pub fn compiles(builds: &[Build; 2]) -> String {
+fn compiles(builds: &[Build; 2]) -> String {
     let filled = compiles::filled_folders(&builds[0]);
     let facts = builds.each_ref().map(|build| compiles::facts(build, &filled));
     assert!(!facts[0].is_empty(), "Meson compiles nothing in {}", builds[0].source.display());
