@@ -200,7 +200,7 @@ impl Interpreter<'_> {
                 option => [option, &roots.linked_text(&flag[option.len()..])].concat(),
             }
         };
-        flags.into_iter().map(portable).collect()
+        flags.into_iter().filter(|flag| !flag.is_empty()).map(portable).collect()
     }
 
     pub fn flags(&self, call: &Call, key: &str) -> Result<Vec<String>> {

@@ -25,7 +25,9 @@ pub struct Prober<'a> {
 impl Prober<'_> {
     pub fn run(&mut self, code: &str, options: &[&str], output: Option<&str>) -> Option<Reply> {
         let command = self.compiler.command(self.compile_flags.iter().cloned());
-        let mut command = command.with(&[&["-x", self.language.option(), "-"], options].concat());
+        // For `-`, the compiler would look for `"x.h"` in the build folder.
+        let mut command =
+            command.with(&[&["-x", self.language.option(), "/dev/stdin"], options].concat());
         command.stdin = format!("{}{code}\n", self.prefix);
         let mut probe = Action::new(Verb::Probe, &self.title, &self.span, command);
         probe.outputs.extend(output.map(Into::into));
@@ -161,7 +163,7 @@ impl Prober<'_> {
         let own =
             flags.iter().flat_map(|&flag| positive_warning(flag).into_iter().chain([flag.into()]));
         let reply = if linking {
-            self.link_flags.extend(own.chain(["-Wl,--fatal-warnings".into()]));
+            self.link_flags.extend(["-Wl,--fatal-warnings".into()].into_iter().chain(own));
             self.link(code, false)?.0
         } else {
             self.compile_flags.extend(own);

@@ -82,7 +82,13 @@ pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, Vec<(String, 
                     others.push((key, value.spell()?));
                     continue;
                 }
-                _ => continue,
+                (other, _) => {
+                    // Such as `[NAME:project options]`, for a subproject.
+                    if let Some((subproject, _)) = other.split_once(':') {
+                        others.push((format!("{subproject}:{key}"), value.spell()?));
+                    }
+                    continue;
+                }
             };
             set(&mut document, place, value);
         }

@@ -10,7 +10,7 @@ pub use internal::{closure, made_sources, variables};
 use super::functions::{Need, positional_strings, side_of};
 use super::interpreter::{Interpreter, unsupported};
 use super::language::version_matches;
-use super::objects::{Dependency, Object, Side};
+use super::objects::{Dependency, Object, Origin, Side};
 use super::options::Assignment;
 use super::{Call, Value};
 use crate::base::{Error, Result, Span, text};
@@ -138,6 +138,16 @@ impl Interpreter<'_> {
         });
         let problem = match found.filter(|dependency| dependency.is_found()) {
             Some(found) if nameless.allows(found.version.as_deref()) => {
+                // Whoever asks for another of these names gets the same, as does any later user of a fallback.
+                let is_shared = all.len() > 1 || found.origin == Origin::Internal;
+                for wanted in all.iter().filter(|_| is_shared) {
+                    let known = self
+                        .plan
+                        .dependencies
+                        .entry(self.override_key(wanted.name, side))
+                        .or_default();
+                    known.extend(known.is_empty().then(|| (statically, found.clone())));
+                }
                 return Ok(match call.string("include_type")? {
                     Some(kind) => found.with_include_type(&kind)?.into(),
                     None => Object::Dependency(found).into(),
@@ -226,13 +236,6 @@ impl Interpreter<'_> {
         else {
             return Ok(None);
         };
-        // Whoever asks for the name later gets the same.
-        for wanted in
-            all.iter().filter(|_| found.is_found() && common.allows(found.version.as_deref()))
-        {
-            let key = self.override_key(wanted.name, wanted.side);
-            self.plan.dependencies.entry(key).or_default().push((wanted.statically, found.clone()));
-        }
         Ok(Some(found.clone()))
     }
 }

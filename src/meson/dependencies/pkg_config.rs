@@ -32,7 +32,16 @@ impl Interpreter<'_> {
         wanted: &Wanted,
     ) -> Result<Option<Dependency>> {
         let finder = self.finder(wanted.side);
-        let Some(program) = finder.find_tool(&finder.toolchain.pkg_config) else { return Ok(None) };
+        let overridden = self
+            .plan
+            .programs
+            .get("pkg-config")
+            .filter(|it| it.built.is_none())
+            .map(|it| it.command.clone());
+        let Some(program) = overridden.or_else(|| finder.find_tool(&finder.toolchain.pkg_config))
+        else {
+            return Ok(None);
+        };
         let statically = wanted.statically.unwrap_or(self.project.options.flag("prefer_static"));
         let about = |option| {
             Vec::from_iter(

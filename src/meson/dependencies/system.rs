@@ -10,7 +10,7 @@ use crate::meson::objects::{Dependency, Origin};
 use crate::model::{Language, Machine};
 
 /// Meson has code of its own for these, without which they would come out wrong.
-const UNSUPPORTED: &str = "boost qt4 qt5 qt6 mpi hdf5 netcdf cuda coarray wxwidgets gnustep jni jdk scalapack \
+const UNSUPPORTED: &str = "qt4 qt5 qt6 mpi hdf5 netcdf cuda coarray wxwidgets gnustep jni jdk scalapack \
     numpy pybind11 objfw shaderc diasdk dia";
 
 /// A name, and the packages that stand for it.
@@ -80,6 +80,7 @@ impl Interpreter<'_> {
         let packages = match name.as_str() {
             "threads" => return Ok(Some(threads())),
             "llvm" => return self.find_llvm(wanted),
+            "boost" => return self.find_boost(wanted),
             "openmp" => return self.find_openmp(wanted),
             "gtest" | "gmock" if with_main => vec![format!("{name}_main")],
             _ => match PACKAGES.iter().find(|(known, _)| *known == name) {
@@ -215,6 +216,40 @@ impl Interpreter<'_> {
         Ok(word
             .filter(|_| wanted.tries("system"))
             .map(|word| Dependency { link: vec![word], ..found }))
+    }
+
+    /// Only where the compiler looks by itself.
+    fn find_boost(&mut self, wanted: &Wanted) -> Result<Option<Dependency>> {
+        let (side, span, language) = (wanted.side, wanted.span(), self.language_of(wanted)?);
+        let mut check = self.plain_check(language, side, "Boost", span)?;
+        if !self.has_header(&check, "boost/version.hpp")? {
+            return Ok(None);
+        }
+        check.prefix = "#include <boost/version.hpp>\n".into();
+        let number: u32 =
+            self.define(&check, "BOOST_VERSION")?.and_then(|it| it.parse().ok()).unwrap_or(0);
+        let version =
+            Some(format!("{}.{}.{}", number / 100_000, number / 100 % 1000, number % 100));
+        let mut found = Dependency {
+            name: "boost".into(),
+            origin: Origin::System,
+            version,
+            ..Dependency::default()
+        };
+        found.compile.push("-DBOOST_ALL_NO_LIB".into());
+        for module in wanted.call.strings("modules")? {
+            let name = format!("boost_{module}");
+            let Some(word) = self.link_word(&name, &[], wanted.statically, language, side, span)?
+            else {
+                return Ok(None);
+            };
+            found.compile.extend((!word.ends_with(".a")).then(|| "-DBOOST_ALL_DYN_LINK=1".into()));
+            found.link.push(word);
+            if module == "thread" {
+                found = Dependency { depth: 1, nested: vec![threads().into()], ..found };
+            }
+        }
+        Ok(Some(found))
     }
 
     fn find_openmp(&mut self, wanted: &Wanted) -> Result<Option<Dependency>> {

@@ -172,7 +172,7 @@ impl Interpreter<'_> {
                 _ => all.sources.extend(self.sources(&[arg])?),
             }
         }
-        for arg in call.list("dependencies") {
+        for arg in call.list("dependencies").iter().filter(|arg| arg.value != "".into()) {
             let Some(Object::Dependency(dependency)) = arg.object() else {
                 return Err(arg.expected("a dependency"));
             };

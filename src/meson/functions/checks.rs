@@ -58,25 +58,19 @@ impl Check {
             let is_path = option.is_some() || !flag.starts_with('-') || place.contains('/');
             is_path && !place.is_empty() && Roots::is_built(place) || flag.contains(roots.build())
         };
-        self.compile.iter().chain(&self.link).any(is_inside)
-            || self.prefix.contains("include \"")
-            || self.prefix.contains(roots.build())
+        self.compile.iter().chain(&self.link).any(is_inside) || self.prefix.contains(roots.build())
     }
 }
 
 /// Joins string literals that follow each other, as a compiler would.
 fn join_literals(value: &str) -> String {
-    let pieces = Vec::from_iter(value.split('"'));
-    let mut joined = String::from(pieces[0]);
-    let mut index = 1;
-    while index < pieces.len() {
-        let is_gap = index % 2 == 0
-            && index + 1 < pieces.len()
-            && pieces[index].trim().is_empty()
-            && !joined.ends_with('\\');
-        match is_gap {
-            true => (joined, index) = (joined + pieces[index + 1], index + 2),
-            false => (joined, index) = (joined + "\"" + pieces[index], index + 1),
+    let (mut joined, mut rest, mut is_inside) = (String::new(), value, false);
+    while let Some(c) = rest.chars().next() {
+        let length = if c == '\\' { rest.ceil_char_boundary(2) } else { c.len_utf8() };
+        let (piece, after) = rest.split_at(length);
+        match after.trim_start().strip_prefix('"').filter(|_| c == '"' && is_inside) {
+            Some(next) => rest = next,
+            None => (joined, rest, is_inside) = (joined + piece, after, is_inside ^ (c == '"')),
         }
     }
     joined
@@ -194,7 +188,9 @@ impl Interpreter<'_> {
     }
 
     pub fn has_header(&mut self, check: &Check, name: &str) -> Result<bool> {
-        let code = format!("#if !__has_include(<{name}>)\n#error\n#endif");
+        let code = format!(
+            "#ifndef __has_include\n#include <{name}>\n#elif !__has_include(<{name}>)\n#error\n#endif"
+        );
         self.holds(check, |it| Some(it.run(&code, &["-E", "-o", "/dev/null"], None)?.success))
     }
 
@@ -243,8 +239,8 @@ impl Interpreter<'_> {
     fn code(&self, check: &mut Check, call: &Call) -> Result<String> {
         let Some(Object::File(file)) = call.at(0)?.object() else {
             let code = call.at(0)?.str()?;
-            // So that what it includes is seen as the prefix's would be.
-            check.prefix = std::mem::take(&mut check.prefix) + code;
+            // So that any folder that it names is seen as one in the prefix would be.
+            check.prefix += code;
             return Ok(String::new());
         };
         check.compile.extend([

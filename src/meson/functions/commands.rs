@@ -177,8 +177,8 @@ impl Interpreter<'_> {
             Value::Object(Object::Compiler(language, side)) => {
                 command.words.extend(self.compiler(*language, *side)?.program)
             }
-            // Of a custom target, Meson takes only the first output.
-            Value::Object(Object::Custom(custom)) => {
+            // In a command that builds, a custom target stands for its first output only.
+            Value::Object(Object::Custom(custom)) if !absolute => {
                 self.add_file(command, &custom.outputs[0], absolute)
             }
             _ => {

@@ -323,7 +323,7 @@ impl Interpreter<'_> {
             None,
         )?;
         if call.flag("capture")? == Some(false) {
-            ran.stdout.clear();
+            (ran.stdout, ran.stderr) = Default::default();
         }
         Ok(Object::Ran(Rc::new(ran)).into())
     }

@@ -200,6 +200,9 @@ impl Interpreter<'_> {
 
     fn check_options(&self) -> Result<()> {
         let options = &self.project.options;
+        if !options.text("licensedir").is_empty() {
+            return Err(unsupported("the option `licensedir`"));
+        }
         match ["layout", "namingscheme"]
             .into_iter()
             .find(|name| ["flat", "platform"].contains(&&*options.text(name)))

@@ -84,6 +84,7 @@ impl Interpreter<'_> {
             return Err(Error::invalid(format!("`{name}` cannot name a subproject")));
         }
         if need == Need::Unwanted {
+            self.subprojects.entry(name.into()).or_insert_with(|| Subproject::absent(name));
             return Ok(Subproject::absent(name));
         }
         if self.parents.iter().chain([&self.project]).any(|project| project.subproject == name) {

@@ -31,15 +31,7 @@ const SECONDS: i64 = 30;
 impl Interpreter<'_> {
     pub(super) fn test(&mut self, call: &Call) -> Result<Value> {
         call.only(&KEYWORDS).and(call.arity(2, usize::MAX))?;
-        let arguments = call.list("args").into_iter().flat_map(|arg| match arg.object() {
-            // Here a custom target stands for all its outputs.
-            Some(Object::Custom(custom)) => Vec::from_iter(
-                (0..custom.outputs.len())
-                    .map(|index| arg.with(Object::Output(custom.clone(), index).into())),
-            ),
-            _ => vec![arg],
-        });
-        let items: Vec<Arg> = call.rest(1).into_iter().chain(arguments).collect();
+        let items = [call.rest(1), call.list("args")].concat();
         let mut command = self.bare_command(&items, true)?;
         let goals = Self::goals(&call.list("depends"))?;
         // `tepui test` runs what `meson test` does.

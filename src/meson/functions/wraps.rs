@@ -13,6 +13,7 @@ use std::sync::Arc;
 #[derive(Default)]
 pub struct Wraps(IndexMap<String, Rc<Wrap>>);
 
+#[derive(Clone)]
 struct Wrap {
     /// The folder of subprojects that it lies in, among the sources and in the build folder.
     home: String,
@@ -144,7 +145,15 @@ impl Interpreter<'_> {
             }
         }
         for (name, wrap) in found {
-            self.wraps.0.entry(name).or_insert_with(|| Rc::new(wrap));
+            let wrap = match self.wraps.0.get(&name) {
+                None => wrap,
+                // The folder that is there stays, and the wrap says what it provides.
+                Some(known) if known.file.is_none() => {
+                    Wrap { provides: wrap.provides, ..(**known).clone() }
+                }
+                Some(_) => continue,
+            };
+            self.wraps.0.insert(name, Rc::new(wrap));
         }
         Ok(())
     }

@@ -43,7 +43,8 @@ impl Interpreter<'_> {
 
     fn read_text(&self, call: &Call) -> Result<String> {
         let file = self.place_of(call.at(0)?)?;
-        Ok(decode(&self.read(&file)?, encoding(call)?, &self.real(&file))?.replace("\r\n", "\n"))
+        let text = decode(&self.read(&file)?, encoding(call)?, &self.real(&file))?;
+        Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
     }
 
     pub(super) fn fs_method(&mut self, call: &Call) -> Result<Value> {
