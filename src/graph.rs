@@ -276,7 +276,10 @@ impl Graph {
     /// The action that writes `path`, or owns a folder that holds it.
     pub fn producer(&self, path: &str) -> Option<ActionId> {
         let folders = path.rmatch_indices('/').map(|(slash, _)| &path[..slash]);
-        std::iter::once(path).chain(folders).find_map(|path| self.producers.get(path)).copied()
+        // Nothing is ever below a program, even where `#include "program/x.h"` looks there.
+        let makes_folder = |id: &&ActionId| self[**id].folder.is_some() || self[**id].is_step();
+        let owner = || folders.filter_map(|folder| self.producers.get(folder)).find(makes_folder);
+        self.producers.get(path).or_else(owner).copied()
     }
 
     /// Each file and folder that the graph writes, in no particular order.

@@ -214,7 +214,7 @@ impl Executor<'_> {
         files.sort_unstable();
         files.dedup();
         let mut local = action.verb == Verb::Compile && recorder.used_clock();
-        local |= folders.iter().any(|folder| fs::has_empty_folder(folder));
+        local |= own_folder.as_ref().is_some_and(|folder| fs::has_empty_folder(folder));
         // A generator may also spell the way from its own folder to the sources.
         let ways = own_folder
             .iter()
@@ -230,7 +230,8 @@ impl Executor<'_> {
         for file in files {
             let real = roots.real(&file);
             // The store keeps only files: no links, and no empty folders.
-            local |= fs::link_target(&real).is_some();
+            local |= fs::link_target(&real).is_some()
+                || fs::list(&real).is_ok_and(|inside| inside.is_empty());
             if fs::is_file(&real) {
                 let (digest, names_root) = inspect(&real, &places)?;
                 located |= names_root;

@@ -129,6 +129,7 @@ impl Interpreter<'_> {
             reply = self.memory.questions.ask(again);
         }
         self.stage = context;
+        self.performed.extend(reply.iter().flat_map(|reply| reply.outputs.iter().cloned()));
         Ok(reply)
     }
 

@@ -28,6 +28,8 @@ pub struct Interpreter<'a> {
     pub global_flags: [Flags; 2],
     pub plan: Plan,
     pub configured: Configured,
+    /// The files that its commands have left there.
+    pub performed: Set<String>,
     /// Stands for all that evaluation has put into the build folder so far.
     pub stage: Digest,
     pub remarks: Vec<(String, bool)>,
@@ -114,6 +116,7 @@ impl<'a> Interpreter<'a> {
             plan,
             configured,
             stage,
+            performed: Set::default(),
             remarks,
             depth: 0,
         }

@@ -3,7 +3,7 @@
 use super::interpreter::Interpreter;
 use super::objects::{File, Includes, Object, Source};
 use super::{Arg, Call, Value};
-use crate::base::{Result, Roots, limits, path};
+use crate::base::{Error, Result, Roots, limits, path};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -56,27 +56,38 @@ impl Interpreter<'_> {
         self.portable(&path::join(&path::join(&root, &self.project.subdir), written))
     }
 
+    /// What an earlier build left in the build folder does not count, since a first one lacks it.
+    fn is_visible(&self, file: &str) -> bool {
+        !Roots::is_built(file) || self.performed.contains(file)
+    }
+
     pub fn is_file(&self, file: &str) -> bool {
-        self.configured.files.contains_key(file) || self.world().is_file(file)
+        self.configured.files.contains_key(file)
+            || self.is_visible(file) && self.world().is_file(file)
     }
 
     pub fn is_folder(&self, folder: &str) -> bool {
-        folder.is_empty()
-            || self.configured.folders.contains(folder)
-            || self.world().is_folder(folder)
+        match Roots::is_built(folder) {
+            true if folder.is_empty() || self.configured.folders.contains(folder) => true,
+            true => self.performed.iter().any(|file| path::is_within(path::parent(file), folder)),
+            false => self.world().is_folder(folder),
+        }
     }
 
     pub fn is_program(&self, file: &str) -> bool {
-        self.configured
-            .files
-            .get(file)
-            .map_or_else(|| self.world().is_program(file), |(_, executable)| *executable)
+        match self.configured.files.get(file) {
+            Some((_, executable)) => *executable,
+            None => self.is_visible(file) && self.world().is_program(file),
+        }
     }
 
     pub fn read(&self, file: &str) -> Result<Arc<[u8]>> {
         match self.configured.files.get(file) {
             Some((bytes, _)) => Ok(bytes.clone()),
-            None => self.world().read(file, limits::EMBED_BYTES).map(Arc::from),
+            None if self.is_visible(file) => {
+                self.world().read(file, limits::EMBED_BYTES).map(Arc::from)
+            }
+            None => Err(Error::invalid(format!("`{file}` is not there until the build has run"))),
         }
     }
 
@@ -158,7 +169,11 @@ impl Interpreter<'_> {
             let source = self.locate(written);
             let twin = Some(path::resolve(&self.build_folder(), written));
             let twin = twin.filter(|twin| twin.is_empty() || path::stays_inside(twin));
-            if !self.is_folder(&source) && !twin.as_ref().is_some_and(|twin| self.is_folder(twin)) {
+            let is_for_later = Roots::is_built(&source);
+            if !is_for_later
+                && !self.is_folder(&source)
+                && !twin.as_ref().is_some_and(|twin| self.is_folder(twin))
+            {
                 return Err(arg
                     .span
                     .error(format!("cannot find the folder `{}`", self.real(&source))));

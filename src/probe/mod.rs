@@ -45,6 +45,8 @@ pub struct Reply {
     pub status: i32,
     pub stdout: String,
     pub stderr: String,
+    /// The files that it left in the build folder.
+    pub outputs: Vec<String>,
 }
 
 /// A value for an option, or a folder for a source.

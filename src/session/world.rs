@@ -100,6 +100,7 @@ impl World for Window<'_> {
             let (log, status) = outcome.log_and_status();
             Ok(Reply {
                 status,
+                outputs: outcome.outputs.iter().map(|output| output.path.clone()).collect(),
                 success: outcome.success,
                 stdout: outcome.stdout.clone(),
                 stderr: self.roots().real_text(log),

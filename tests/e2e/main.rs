@@ -17,6 +17,7 @@ mod histories;
 mod install;
 mod llvm;
 mod machines;
+mod meson;
 mod precompiled;
 mod probes;
 mod reproducible;

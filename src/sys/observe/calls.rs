@@ -49,6 +49,8 @@ const COMMON: &[(c_long, Place, Meaning)] = &[
     (libc::SYS_readlinkat, PathAt(0), Always(&[Link])),
     (libc::SYS_linkat, PathAt(0), Always(&[Read])),
     (libc::SYS_renameat2, PathAt(2), Always(&[Write])),
+    (libc::SYS_mkdirat, PathAt(0), Always(&[Write])),
+    (libc::SYS_symlinkat, PathAt(1), Always(&[Write])),
     (libc::SYS_execve, Path(0), Always(&[Execute])),
     (libc::SYS_execveat, PathAt(0), Always(&[Execute])),
     (libc::SYS_getdents64, Descriptor, Always(&[List])),
@@ -74,6 +76,8 @@ const OLDER: &[(c_long, Place, Meaning)] = &[
     (libc::SYS_readlink, Path(0), Always(&[Link])),
     (libc::SYS_link, Path(0), Always(&[Read])),
     (libc::SYS_rename, Path(1), Always(&[Write])),
+    (libc::SYS_mkdir, Path(0), Always(&[Write])),
+    (libc::SYS_symlink, Path(1), Always(&[Write])),
     (libc::SYS_getdents, Descriptor, Always(&[List])),
 ];
 #[cfg(not(target_arch = "x86_64"))]
