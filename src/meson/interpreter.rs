@@ -70,6 +70,9 @@ pub struct Flags {
     pub link: PerLanguage<Vec<String>>,
 }
 
+/// Whether it is static, if that is fixed, and what to take.
+type Override = (Option<bool>, Rc<Dependency>);
+
 /// What the build files have declared. A subproject that fails leaves nothing here.
 #[derive(Clone, Default)]
 pub struct Plan {
@@ -77,8 +80,8 @@ pub struct Plan {
     pub parcels: Vec<Parcel>,
     pub install_scripts: Vec<(Invocation, Span)>,
     pub postconf_scripts: Vec<(Invocation, Span)>,
-    /// By name and side, with whether each is static if that is fixed.
-    pub dependencies: Map<(String, Side), Vec<(Option<bool>, Rc<Dependency>)>>,
+    /// By name and side.
+    pub dependencies: Map<(String, Side), Vec<Override>>,
     pub programs: Map<String, Rc<Program>>,
     /// The name of the `.pc` file that describes a library, by the library's file.
     pub described: Map<String, String>,

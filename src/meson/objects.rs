@@ -111,6 +111,8 @@ pub struct Dependency {
     /// `system` or `non-system`, if its folders have been made so.
     pub include_type: Option<String>,
     pub needs_cpp: bool,
+    /// Whether its flags are still unknown in this pass.
+    pub is_guess: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -38,6 +38,10 @@ impl Prober<'_> {
         self.run(code, &["-E", "-P"], None)
     }
 
+    pub fn preprocesses(&mut self, code: &str) -> Option<bool> {
+        Some(self.run(code, &["-E", "-o", "/dev/null"], None)?.success)
+    }
+
     pub fn parses(&mut self, code: &str) -> Option<bool> {
         Some(
             self.run(&format!("{code}\nextern int tepui_probe;"), &["-fsyntax-only"], None)?

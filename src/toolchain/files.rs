@@ -1,6 +1,7 @@
 //! Reads a toolchain's file, and those that it extends.
 
-use super::{from_meson, machine_file};
+use super::from_meson::{self, MesonOptions};
+use super::machine_file;
 use crate::base::{Error, Map, Result, Span, path};
 use crate::recipe::schema::{FLAGS, Key, Shape::*, key};
 use crate::recipe::{self, Data, Node, Reader};
@@ -99,7 +100,7 @@ pub fn name(choice: &str) -> &str {
 }
 
 /// The file of `choice`, then each that it extends; and the options of Meson's own that they set.
-pub fn load(choice: &str, around: &mut Surroundings) -> Result<(Vec<Node>, Vec<(String, String)>)> {
+pub fn load(choice: &str, around: &mut Surroundings) -> Result<(Vec<Node>, MesonOptions)> {
     let (mut layers, mut options) = (Vec::<Node>::new(), Vec::new());
     let mut next = Some((choice.to_owned(), None));
     while let Some((choice, asker)) = next {
@@ -126,11 +127,7 @@ pub fn load(choice: &str, around: &mut Surroundings) -> Result<(Vec<Node>, Vec<(
     Ok((layers, options))
 }
 
-fn load_one(
-    choice: &str,
-    around: &mut Surroundings,
-    options: &mut Vec<(String, String)>,
-) -> Result<Node> {
+fn load_one(choice: &str, around: &mut Surroundings, options: &mut MesonOptions) -> Result<Node> {
     let mut document = if !is_file(choice) {
         let unknown = || {
             let error = Error::invalid(format!(

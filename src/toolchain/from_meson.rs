@@ -3,8 +3,11 @@
 use crate::base::{Error, Result, Span};
 use crate::recipe::{Data, Entry, Node};
 
+/// Names and values.
+pub type MesonOptions = Vec<(String, String)>;
+
 /// Gives the toolchain, and the built-in options that have no counterpart in it.
-pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, Vec<(String, String)>)> {
+pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, MesonOptions)> {
     if sections.is_empty() {
         return Err(span
             .error("this has no `[section]`")

@@ -9,7 +9,7 @@ use crate::meson::{Arg, Call, Value};
 use indexmap::IndexMap;
 use std::rc::Rc;
 
-const KEYWORDS: [&str; 14] = [
+const KEYWORDS: [&str; 13] = [
     "compile_args",
     "link_args",
     "dependencies",
@@ -23,7 +23,6 @@ const KEYWORDS: [&str; 14] = [
     "version",
     "d_import_dirs",
     "d_module_versions",
-    "embed_directories",
 ];
 
 fn dependencies(args: &[Arg]) -> Result<Vec<Rc<Dependency>>> {
@@ -56,6 +55,11 @@ pub fn made_sources(args: &[Arg]) -> Vec<String> {
             |source| if let Source::Made(file) = source { Some(file.clone()) } else { None },
         )
         .collect()
+}
+
+/// Whether the flags of a dependency among `args` are still unknown in this pass.
+pub fn has_guess(args: &[Arg]) -> bool {
+    closure(&dependencies(args).unwrap_or_default()).iter().any(|dependency| dependency.is_guess)
 }
 
 /// A dict, or strings of the form `name=value`.

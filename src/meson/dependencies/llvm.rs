@@ -26,7 +26,7 @@ impl Interpreter<'_> {
         let Some(replies) =
             self.ask_tool(&program, &[&["--components"], &["--cppflags"]], side, wanted.span())?
         else {
-            return Ok(Some(found));
+            return Ok(Some(Dependency { is_guess: true, ..found }));
         };
         let is_there =
             |module: &String| replies[0].stdout.split_whitespace().any(|known| known == module);
@@ -52,7 +52,7 @@ impl Interpreter<'_> {
         let link = match self.ask_tool(&program, &[&call], side, wanted.span())?.as_deref() {
             Some([reply]) if !reply.success => return Ok(None),
             Some([reply]) => split(&reply.stdout)?,
-            _ => Vec::new(),
+            _ => return Ok(Some(Dependency { is_guess: true, ..found })),
         };
         // Whether LLVM's own code has assertions is no concern of its users.
         let is_wanted = |flag: &String| {

@@ -5,7 +5,7 @@ mod llvm;
 mod pkg_config;
 mod system;
 
-pub use internal::{closure, made_sources, variables};
+pub use internal::{closure, has_guess, made_sources, variables};
 
 use super::functions::{Need, positional_strings, side_of};
 use super::interpreter::{Interpreter, unsupported};

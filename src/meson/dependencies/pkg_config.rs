@@ -63,7 +63,7 @@ impl Interpreter<'_> {
             ..Dependency::default()
         };
         let Some(replies) = replies else {
-            return Ok(Some(Dependency { version: Some(LATEST.into()), ..found }));
+            return Ok(Some(Dependency { version: Some(LATEST.into()), is_guess: true, ..found }));
         };
         if replies.iter().any(|reply| !reply.success) {
             return Ok(None);

@@ -166,7 +166,7 @@ impl Interpreter<'_> {
                     link: split(&link.stdout)?,
                     ..found
                 }),
-                _ => Some(found),
+                _ => Some(Dependency { is_guess: true, ..found }),
             },
         )
     }

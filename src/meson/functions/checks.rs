@@ -3,6 +3,7 @@
 use super::settings::LARGE_FILES;
 use super::{Need, attributes, no_method, positional_strings};
 use crate::base::{Error, Result, Roots, Span, path, text};
+use crate::meson::dependencies::has_guess;
 use crate::meson::interpreter::Interpreter;
 use crate::meson::objects::{Object, Ran, Side};
 use crate::meson::{Call, Value};
@@ -38,6 +39,8 @@ pub struct Check {
     pub compile: Vec<String>,
     pub link: Vec<String>,
     pub prefix: String,
+    /// Whether its flags are known to be incomplete, so that asking would be a waste.
+    pub is_premature: bool,
 }
 
 fn is_for_linking(flag: &str) -> bool {
@@ -111,6 +114,7 @@ impl Interpreter<'_> {
             compile,
             link,
             prefix: String::new(),
+            is_premature: false,
         })
     }
 
@@ -122,6 +126,7 @@ impl Interpreter<'_> {
         let mut check =
             self.plain_check(language, side, &format!("{} {subject}", call.name), &call.span)?;
         let (compile, link) = self.flags_of_dependencies(&call.list("dependencies"))?;
+        check.is_premature = has_guess(&call.list("dependencies"));
         let folders =
             self.includes(call)?.iter().flat_map(|includes| self.include_flags(includes)).collect();
         check.compile.splice(..0, [folders, compile].concat());
@@ -150,7 +155,11 @@ impl Interpreter<'_> {
     ) -> Result<Option<T>> {
         let (compiler, finder) =
             (self.compiler(check.language, check.side)?, self.finder(check.side));
-        let Check { language, side, title, span, compile, link, prefix } = check.clone();
+        let Check { language, side, title, span, compile, link, prefix, is_premature } =
+            check.clone();
+        if is_premature {
+            return Ok(None);
+        }
         self.inquire(side, check.sees_build_folder(self.world().roots()), |questions| {
             ask(&mut Prober {
                 questions,
@@ -191,7 +200,7 @@ impl Interpreter<'_> {
         let code = format!(
             "#ifndef __has_include\n#include <{name}>\n#elif !__has_include(<{name}>)\n#error\n#endif"
         );
-        self.holds(check, |it| Some(it.run(&code, &["-E", "-o", "/dev/null"], None)?.success))
+        self.holds(check, |it| it.preprocesses(&code))
     }
 
     pub fn has_function(&mut self, check: &Check, name: &str) -> Result<bool> {
@@ -202,8 +211,9 @@ impl Interpreter<'_> {
             String::new()
         };
         let builtin = format!("#if {unusable}!__has_builtin(__builtin_{name})\n#error\n#endif");
-        Ok(self.holds(check, |it| it.has_function(name))?
-            || self.holds(check, |it| it.parses(&builtin))?)
+        // That takes no link, so it comes first.
+        Ok(self.holds(check, |it| it.preprocesses(&builtin))?
+            || self.holds(check, |it| it.has_function(name))?)
     }
 
     pub(super) fn has_attribute(

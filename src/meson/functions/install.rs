@@ -59,7 +59,7 @@ impl Interpreter<'_> {
         Ok(())
     }
 
-    pub(super) fn install_binary(&mut self, binary: &Binary, call: &Call) -> Result<()> {
+    pub fn install_binary(&mut self, binary: &Binary, call: &Call) -> Result<()> {
         let Some(folder) = &binary.installed else { return Ok(()) };
         let (names, mode) = (&binary.names, self.mode(call)?);
         self.deliver(

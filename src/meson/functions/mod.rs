@@ -13,7 +13,6 @@ mod generators;
 mod install;
 mod meson_object;
 mod modules;
-mod naming;
 mod programs;
 mod project;
 mod settings;
@@ -22,7 +21,7 @@ mod template;
 mod testing;
 mod wraps;
 
-pub use binaries::libraries;
+pub use binaries::{libraries, library};
 pub use features::Need;
 pub use generators::{Generator, Processed};
 pub use modules::Module;

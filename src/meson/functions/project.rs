@@ -200,6 +200,9 @@ impl Interpreter<'_> {
 
     fn check_options(&self) -> Result<()> {
         let options = &self.project.options;
+        if !["022", "0022", "18"].contains(&options.text("install_umask").as_str()) {
+            return Err(unsupported("an `install_umask` other than `022`"));
+        }
         if !options.text("licensedir").is_empty() {
             return Err(unsupported("the option `licensedir`"));
         }
@@ -246,6 +249,21 @@ impl Interpreter<'_> {
             self.languages.push((language, side));
         }
         if required { found.map(|_| true) } else { Ok(found.is_ok()) }
+    }
+
+    /// The languages that a target for `side` can have, C first.
+    pub fn languages_for(&self, side: Side) -> Result<Vec<Language>> {
+        let is_added = |language: &Language| {
+            self.languages.iter().any(|&(known, other)| {
+                known == *language && self.machine(other) == self.machine(side)
+            })
+        };
+        let languages = Vec::from_iter(Language::ALL.into_iter().filter(is_added));
+        if languages.is_empty() {
+            return Err(Error::invalid("the project has no compiler for this machine")
+                .hint("name `c` or `cpp` in `project()`"));
+        }
+        Ok(languages)
     }
 
     pub(super) fn add_languages(&mut self, call: &Call) -> Result<Value> {

@@ -28,6 +28,7 @@ pub fn instrumentation(options: &Options, clang: bool) -> Vec<String> {
         (sanitizers.iter().any(|name| name == "address"), "-fno-omit-frame-pointer"),
         (options.text("b_pgo") == "generate", "-fprofile-generate"),
         (options.text("b_pgo") == "use", "-fprofile-use"),
+        (options.text("b_pgo") == "use" && !clang, "-fprofile-correction"),
         (options.flag("b_coverage"), "--coverage"),
     ])
 }
@@ -102,7 +103,7 @@ impl Interpreter<'_> {
     }
 
     /// What comes before a target's own arguments, in the batches that Meson adds it in.
-    pub(super) fn leading_flags(
+    pub fn leading_flags(
         &mut self,
         language: Language,
         side: Side,
@@ -141,7 +142,7 @@ impl Interpreter<'_> {
         ])
     }
 
-    pub(super) fn leading_link_flags(
+    pub fn leading_link_flags(
         &mut self,
         language: Language,
         side: Side,

@@ -99,7 +99,7 @@ impl Interpreter<'_> {
             Object::Binary(binary) | Object::Both(binary, _) => Some(binary),
             _ => None,
         });
-        let libraries = binaries.flat_map(|binary| shared_libraries(binary));
+        let libraries = binaries.flat_map(shared_libraries);
         let folders =
             IndexSet::<String>::from_iter(libraries.map(|file| self.real(path::parent(&file))));
         let change = |method: &str, name: &str, value| Change {

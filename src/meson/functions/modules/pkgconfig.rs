@@ -4,7 +4,7 @@ use crate::base::{Error, Map, Result, Set, path};
 use crate::meson::dependencies::variables;
 use crate::meson::emit::reached;
 use crate::meson::functions::custom::output_in;
-use crate::meson::functions::{binaries::library, needed};
+use crate::meson::functions::{library, needed};
 use crate::meson::interpreter::Interpreter;
 use crate::meson::objects::{Dependency, Library, Object, Origin};
 use crate::meson::options::{FOLDERS, Options};

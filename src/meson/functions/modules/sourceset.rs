@@ -20,12 +20,10 @@ pub struct Rule {
     inner: Vec<Rc<Rule>>,
 }
 
-/// Without a configuration, every name counts as both true and false.
-fn collect(
-    rule: &Rule,
-    is_on: Option<&dyn Fn(&Arg) -> Result<bool>>,
-    all: &mut Vec<Value>,
-) -> Result<()> {
+/// Whether a name is on. Without a configuration, each counts as both on and off.
+type Switches<'a> = Option<&'a dyn Fn(&Arg) -> Result<bool>>;
+
+fn collect(rule: &Rule, is_on: Switches, all: &mut Vec<Value>) -> Result<()> {
     let mut holds = true;
     for condition in &rule.when {
         holds &= match condition.object() {
@@ -42,7 +40,7 @@ fn collect(
     rule.inner.iter().filter(|_| holds).try_for_each(|inner| collect(inner, is_on, all))
 }
 
-fn apply(rules: &[Rule], is_on: Option<&dyn Fn(&Arg) -> Result<bool>>) -> Result<[Value; 2]> {
+fn apply(rules: &[Rule], is_on: Switches) -> Result<[Value; 2]> {
     let mut all = Vec::new();
     rules.iter().try_for_each(|rule| collect(rule, is_on, &mut all))?;
     let (dependencies, sources): (Vec<_>, Vec<_>) =

@@ -1,5 +1,6 @@
 //! What the files of a library or an executable are called.
 
+use super::Blueprint;
 use crate::base::{Error, Result, path};
 use crate::meson::objects::Names;
 use crate::meson::{Call, Value};
@@ -13,16 +14,10 @@ fn part(call: &Call, key: &str) -> Result<Option<String>> {
     }
 }
 
-/// `folder` is in the build folder, and `os` is the machine's.
-pub fn names(
-    name: &str,
-    linkage: Linkage,
-    is_module: bool,
-    folder: &str,
-    os: &str,
-    call: &Call,
-) -> Result<Names> {
-    let windows = os == "windows";
+/// `folder` is in the build folder.
+pub fn names(name: &str, folder: &str, blueprint: &Blueprint) -> Result<Names> {
+    let (&Blueprint { call, linkage, is_module, os, .. }, windows) =
+        (blueprint, blueprint.is_for_windows());
     let (prefix, suffix) = match linkage {
         Linkage::Executable => ("", if windows { "exe" } else { "" }),
         Linkage::Static => ("lib", "a"),
