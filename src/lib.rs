@@ -51,6 +51,9 @@ mod facts;
 
 mod builtin;
 
+#[cfg(feature = "meson")]
+mod import;
+
 mod store;
 
 mod exec;

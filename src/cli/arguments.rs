@@ -123,6 +123,15 @@ pub enum Command {
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..))]
         size: Option<u32>,
     },
+    /// Write a recipe that builds targets of a Meson project without its build files
+    #[cfg(feature = "meson")]
+    Import {
+        /// Targets and tests. Default: the default targets, and all tests
+        targets: Vec<String>,
+        /// The file to create. Default: stdout
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<String>,
+    },
     /// Look after the cache
     #[command(subcommand)]
     Cache(Cache),

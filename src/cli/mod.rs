@@ -178,6 +178,12 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
             let advice = session.advise_batches(&target, size.map(|size| size as usize))?;
             reporter.answer("batch", json!(advice), || tables::batch_advice(&advice));
         }
+        #[cfg(feature = "meson")]
+        Command::Import { targets, output } => {
+            let recipe = session.import(&targets, output.as_deref())?;
+            let shown = if output.is_none() { recipe.clone() } else { String::new() };
+            reporter.answer("import", json!({ "recipe": recipe }), || shown);
+        }
         Command::Embed(_) | Command::Spirv(_) => unreachable!("it needs no session"),
     }
     Ok(0)

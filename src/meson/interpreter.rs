@@ -8,7 +8,7 @@ use super::objects::{Dependency, Object, Program, Side};
 use super::options::{Assignment, Options};
 use super::{Call, Task, Value};
 use crate::base::{Digest, Error, Map, Result, Set, Span};
-use crate::model::{Configured, Invocation, Language, Parcel, PerLanguage};
+use crate::model::{Configured, Frozen, Invocation, Language, Parcel, PerLanguage};
 use crate::probe::{Finder, World};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -85,6 +85,7 @@ pub struct Plan {
     /// The places of the shared modules that something links.
     pub linked_modules: Set<usize>,
     pub test_setup: Option<Rc<Setup>>,
+    pub frozen: Frozen,
 }
 
 impl<'a> Interpreter<'a> {

@@ -16,7 +16,7 @@ mod paths;
 mod syntax;
 
 use crate::base::{Result, Span};
-use crate::model::{Delivery, Profile, Target, TargetId};
+use crate::model::{Delivery, Frozen, Profile, Target, TargetId};
 use crate::probe::{Finder, Given};
 use inquiry::Memory;
 use interpreter::Interpreter;
@@ -56,6 +56,7 @@ pub struct Evaluated {
     /// Dependencies, by the names of their variables.
     pub exported: Vec<TargetId>,
     pub delivery: Delivery,
+    pub frozen: Frozen,
     /// The main project's own, each with its value and description.
     pub options: Vec<[String; 3]>,
     /// What the build files say, and whether each is a warning.

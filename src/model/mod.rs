@@ -4,10 +4,13 @@
 //! [`Roots`](crate::base::Roots)), except in commands, which hold real ones.
 
 mod embed;
+mod frozen;
 mod layout;
 mod spelled;
 
 pub use embed::{Array, Embed, Packing};
+#[cfg_attr(not(feature = "meson"), allow(unused_imports))]
+pub use frozen::{Filling, FoundPackage, Frozen};
 pub use layout::{Layout, Machine};
 pub use spelled::{Configured, Delivery, Goods, Overlay, Parcel, Product, Step};
 
@@ -27,6 +30,7 @@ pub struct Project {
     pub default: Vec<TargetId>,
     /// Set if part of it comes from `meson.build` files.
     pub delivery: Option<Delivery>,
+    pub frozen: Frozen,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

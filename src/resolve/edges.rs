@@ -4,7 +4,7 @@ use super::fields::{Fields, Word};
 use super::{Halt, glob};
 use crate::base::{Error, Result, Span};
 use crate::model::{
-    Body, Delivery, Interface, Language, Layout, Machine, Project, Reach, Settings, Target,
+    Body, Delivery, Frozen, Interface, Language, Layout, Machine, Project, Reach, Settings, Target,
     TargetId, Use,
 };
 use crate::recipe::Kind;
@@ -48,6 +48,7 @@ pub struct Foreign {
     pub named: Vec<TargetId>,
     pub default: Vec<TargetId>,
     pub delivery: Option<Delivery>,
+    pub frozen: Frozen,
     /// What its files say, and whether each is a warning.
     pub remarks: Vec<(String, bool)>,
 }
@@ -242,7 +243,14 @@ pub fn connect(
         );
     }
     named.splice(..0, foreign.named);
-    Ok(Project { targets, order, named, default, delivery: foreign.delivery })
+    Ok(Project {
+        targets,
+        order,
+        named,
+        default,
+        delivery: foreign.delivery,
+        frozen: foreign.frozen,
+    })
 }
 
 /// Code for the target cannot link what is built for the build machine.

@@ -119,13 +119,14 @@ impl Resolver<'_> {
             value,
             description,
         }));
-        let Evaluated { targets, named, default, delivery, remarks, .. } = evaluated;
+        let Evaluated { targets, named, default, delivery, frozen, remarks, .. } = evaluated;
         self.foreign = super::edges::Foreign {
             targets,
             names,
             named,
             default,
             delivery: Some(delivery),
+            frozen,
             remarks,
         };
     }

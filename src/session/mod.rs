@@ -4,6 +4,8 @@ mod batches;
 mod build;
 mod folder;
 mod goals;
+#[cfg(feature = "meson")]
+mod import;
 mod install;
 mod load;
 mod mirror;

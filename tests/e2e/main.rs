@@ -14,6 +14,8 @@ mod embeds;
 mod faults;
 mod generators;
 mod histories;
+#[cfg(feature = "meson")]
+mod import;
 mod install;
 mod llvm;
 mod machines;

@@ -60,12 +60,19 @@ impl Interpreter<'_> {
             return Ok(None);
         }
         let link = self.portable_flags(split(&replies[2].stdout)?);
-        Ok(Some(Dependency {
+        let found = Dependency {
             version: Some(replies[0].stdout.trim().into()),
             compile: self.portable_flags(split(&replies[1].stdout)?),
             link: self.name_libraries(link, statically, wanted)?,
             ..found
-        }))
+        };
+        self.plan.frozen.packages.extend((!statically).then(|| crate::model::FoundPackage {
+            name: name.into(),
+            version: replies[0].stdout.trim().into(),
+            compile: found.compile.clone(),
+            link: found.link.clone(),
+        }));
+        Ok(Some(found))
     }
 
     /// Gives each library in the package's own folders by its path, so that no other's `-L` leads astray.

@@ -2,9 +2,11 @@
 
 mod arguments;
 mod exports;
+mod frozen;
 mod headers;
 mod product;
 
+pub use frozen::filling;
 pub use product::{reached, shared_libraries};
 
 use super::Evaluated;
@@ -173,6 +175,7 @@ pub fn finish(mut it: Interpreter) -> Result<Evaluated> {
             parcels: it.plan.parcels.clone(),
             scripts: it.plan.install_scripts.clone(),
         },
+        frozen: frozen::of(&it),
         remarks: it.remarks.clone(),
         targets,
         named,

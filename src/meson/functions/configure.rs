@@ -133,6 +133,10 @@ impl Interpreter<'_> {
                 return Err(error.hint("and only `command` takes several inputs"));
             }
         }
+        let is_plain = !["output_format", "macro_name"].iter().any(|key| call.get(key).is_some());
+        let values = call.get("configuration").filter(|_| is_plain).map(values_of).transpose()?;
+        let filling = values.map(|values| crate::meson::emit::filling(inputs.first(), &values));
+        self.plan.frozen.configured.insert(output.clone(), filling);
         let has_folder = call
             .get("install_dir")
             .is_some_and(|arg| arg.str().is_ok_and(|folder| !folder.is_empty()));

@@ -278,6 +278,7 @@ impl Interpreter<'_> {
         output: Option<(&str, bool)>,
     ) -> Result<Ran> {
         let shown = text::shell(&invocation.command);
+        self.plan.frozen.commands.push(span.clone());
         let environment = self.task.finders[0].environment.for_scripts(&invocation.environment);
         let style = Style::Script { folder: invocation.folder, network: false };
         let mut command =
