@@ -17,3 +17,4 @@ pub use flags::allows_flags;
 pub use inspect::{Approval, Inspection};
 pub use plan::{FEWEST_USERS, plan};
 pub use route::{Headers, Route, SearchPath, Sources};
+pub use scan::{Include, scan};
