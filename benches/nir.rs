@@ -4,61 +4,13 @@
 //! `matrix`, `warm` and `blob`. `RUNS` sets how often the slow cases are repeated.
 
 mod support;
+mod workload;
 
 use std::collections::BTreeSet;
-use support::{Bench, CHECKOUT, code_flags, compare, summary};
-
-const ARCHIVES: [&str; 3] =
-    ["src/compiler/nir/libnir.a", "src/compiler/libcompiler.a", "src/util/libmesa_util.a"];
-/// A small configuration that embeds libclc and, like the recipe, describes the tests.
-const MESON_OPTIONS: &str = "-Dplatforms= -Dgallium-drivers=swrast -Dvulkan-drivers= -Dglx=disabled -Degl=disabled \
-    -Dgbm=disabled -Dosmesa=true -Dgallium-opencl=icd -Dstatic-libclc=all -Dzstd=enabled \
-    -Dbuild-tests=true -Dvalgrind=disabled -Dlibunwind=disabled";
-
-/// Each checkout is a folder with `mesa/` and `recipe/`, and the builds `peer/` and `ours/`.
-struct Nir {
-    bench: Bench,
-    mesa: String,
-}
+use support::{code_flags, compare, summary};
+use workload::{ARCHIVES, MESON_OPTIONS, Nir};
 
 impl Nir {
-    fn new() -> Self {
-        let bench = Bench::new("nir");
-        let sources = bench.fetch("nir");
-        for (file, launcher) in [("plain.ini", ""), ("ccache.ini", "'ccache', ")] {
-            let tools = "python3 = '/usr/bin/python3'\nllvm-config = 'llvm-config-15'\ncmake = '/bin/false'";
-            bench.write(
-                file,
-                &format!("[binaries]\nc = [{launcher}'gcc']\ncpp = [{launcher}'g++']\n{tools}\n"),
-            );
-        }
-        Self { bench, mesa: sources["mesa"].as_str().unwrap().to_owned() }
-    }
-
-    fn check_out(&self, name: &str) {
-        let script = format!(
-            "rm -rf {name}; mkdir -p {name}/recipe; cp -r \"$0\" {name}/mesa; cp -r \"$1\"/*.toml \"$1\"/tests {name}/recipe; chmod -R u+w {name}; sync"
-        );
-        self.bench.run(&format!("sh -ec '{script}' '{}' '{CHECKOUT}/recipes/nir'", self.mesa));
-    }
-
-    fn setup(&self, checkout: &str, profile: &str, native: &str) -> String {
-        format!(
-            "meson setup {checkout}/peer {checkout}/mesa --native-file {native} -Dbuildtype={profile} {MESON_OPTIONS}"
-        )
-    }
-
-    fn ninja(&self, checkout: &str) -> String {
-        format!("ninja -C {checkout}/peer -j{} {}", self.bench.jobs, ARCHIVES.join(" "))
-    }
-
-    fn tepui(&self, checkout: &str, profile: &str) -> String {
-        format!(
-            "tepui build -C {checkout}/recipe -B {checkout}/ours --source mesa={checkout}/mesa --profile {profile} -j{}",
-            self.bench.jobs
-        )
-    }
-
     /// Both sides define the same symbols, with functions of the same size.
     fn assert_same_symbols(&self, ours: &str, peer: &str) {
         let symbols = |archive: String| -> BTreeSet<(String, String)> {
@@ -238,7 +190,7 @@ impl Nir {
 }
 
 fn main() {
-    let nir = Nir::new();
+    let nir = Nir::new("nir");
     let runs = support::runs();
     nir.bench.describe_machine();
     support::print_heading();

@@ -46,7 +46,22 @@ pub enum Event<'a> {
         #[serde(flatten, serialize_with = "serialize_error")]
         error: &'a Error,
     },
+    /// Comes before the summary, if a remote server was called.
+    Remote(Traffic),
     Summary(&'a Summary),
+}
+
+/// What a build did with a remote server. Results include those of probes.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Traffic {
+    /// Results taken from its cache, made by its workers, and sent to it.
+    pub hits: usize,
+    pub executed: usize,
+    pub uploaded: usize,
+    pub calls: u64,
+    /// The bytes of messages.
+    pub sent: u64,
+    pub received: u64,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -45,6 +45,8 @@ mod builtin;
 
 mod store;
 
+mod remote;
+
 mod exec;
 
 mod session;
@@ -54,16 +56,17 @@ pub mod cli;
 
 pub use base::{Error, ErrorKind, Result};
 pub use batch::Conflict;
-pub use events::{Case, Event, Label, Listener, Progress, Status, Summary, Tests};
+pub use events::{Case, Event, Label, Listener, Progress, Status, Summary, Tests, Traffic};
+pub use exec::Replay;
 pub use graph::Verb;
 pub use lower::{Installing, Testing};
 pub use resolve::OptionValue;
 pub use session::{
-    BatchAdvice, Difference, Explanation, Goal, Listing, Request, Session, TargetInfo, TestChoice,
-    Verification,
+    BatchAdvice, Difference, Explanation, Goal, Listing, RemoteRequest, Request, Session,
+    TargetInfo, TestChoice, Verification,
 };
 pub use spirv::{
     EntryPoint, Info as SpirvInfo, SpecConstant, Version as SpirvVersion, inspect as inspect_spirv,
 };
-pub use store::{Collected, Stats, Store, Verified};
+pub use store::{Bundled, Collected, Stats, Store, Verified};
 pub use sys::process::interrupt;

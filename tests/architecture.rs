@@ -20,6 +20,20 @@ const PURE: &[&str] = &[
     "lower",
 ];
 
+/// The ways to files, processes and the network. tonic's calls go over a channel from `sys`.
+const SYSTEM: &[&str] = &[
+    "std::fs",
+    "std::env",
+    "std::net",
+    "process::Command",
+    "libc::",
+    "rustix::",
+    "ureq::",
+    "tokio::",
+    "tonic::transport",
+    "Client::connect",
+];
+
 fn code_of(module: &str) -> String {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let files = support::files_below(&source.join(module))
@@ -43,8 +57,7 @@ fn imports_point_one_way() {
         for other in forbidden {
             assert!(!code.contains(&format!("crate::{other}")), "`{module}` imports `{other}`");
         }
-        for system in ["std::fs", "std::env", "std::net", "process::Command", "libc::", "rustix::"]
-        {
+        for system in SYSTEM {
             assert!(*module == "sys" || !code.contains(system), "`{module}` uses `{system}`");
         }
     }

@@ -16,6 +16,11 @@ impl Digest {
         Self::of(&super::codec::to_bytes(value))
     }
 
+    /// The reverse of `to_string`.
+    pub fn parse(digits: &str) -> Option<Self> {
+        blake3::Hash::from_hex(digits).ok().map(Self::from)
+    }
+
     /// Enough digits to name a file inside one build folder.
     pub fn short(&self) -> String {
         self.to_string()[..16].to_owned()

@@ -37,11 +37,18 @@ impl Roots {
     pub fn new(build: &str, project: &str, sources: &[(String, String)]) -> Self {
         let sources =
             sources.iter().map(|(name, real)| (path::join(Self::SOURCES, name), real.clone()));
-        let mut folders =
-            vec![(Self::BUILD.into(), build.into()), (Self::PROJECT.into(), project.into())];
-        folders.extend(sources);
+        let project = (Self::PROJECT.into(), project.into());
+        Self::with_links(build, [project].into_iter().chain(sources).collect())
+    }
+
+    /// The reverse of [`Self::links`].
+    pub fn with_links(build: &str, links: Vec<(String, String)>) -> Self {
+        let project = links.iter().find(|(link, _)| link == Self::PROJECT);
+        let project = project.map_or(build, |(_, real)| real).to_owned();
+        let mut folders = vec![(Self::BUILD.into(), build.into())];
+        folders.extend(links);
         folders.sort_by_key(|(_, real): &(String, String)| usize::MAX - real.len());
-        Self { build: build.into(), project: project.into(), folders }
+        Self { build: build.into(), project, folders }
     }
 
     pub fn build(&self) -> &str {

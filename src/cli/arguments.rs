@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::session::{Request, parse_cache_limit};
+use crate::session::{RemoteRequest, Request, parse_cache_limit};
 use crate::spirv::{Expected, Version};
 use crate::sys::host;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
@@ -125,6 +125,9 @@ pub enum Command {
     /// Look after the cache
     #[command(subcommand)]
     Cache(Cache),
+    /// What a remote worker runs
+    #[command(hide = true)]
+    Worker,
 }
 
 #[derive(Subcommand)]
@@ -141,6 +144,10 @@ pub enum Cache {
     Gc,
     /// Read everything, and drop what is corrupt
     Verify,
+    /// Write the results that the build folder was made from to one file
+    Export { file: String },
+    /// Add the results in such a file to the cache
+    Import { file: String },
 }
 
 #[derive(Args)]
@@ -268,6 +275,61 @@ pub struct Common {
     /// Print events as JSON lines on stdout
     #[arg(long, global = true)]
     pub json: bool,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Remote server")]
+struct Remote {
+    /// Read the cache of a Remote Execution API server: grpc[s]://HOST:PORT[/INSTANCE]
+    #[arg(long, global = true, value_name = "URL")]
+    remote: Option<String>,
+    /// Also send results to its cache
+    #[arg(long, global = true)]
+    remote_write: bool,
+    /// Also run compiles and generators on its workers
+    #[arg(long, global = true)]
+    remote_exec: bool,
+    /// Download even the objects that no action here needs
+    #[arg(long, global = true)]
+    remote_objects: bool,
+    /// Have at most N actions on workers at once. Default: 32
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    remote_jobs: Option<u16>,
+    /// Give the server up once it has cost this much time. Default: 10
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u16).range(1..))]
+    remote_timeout: Option<u16>,
+    /// A property that workers must have; may be repeated
+    #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = pair)]
+    remote_platform: Vec<(String, String)>,
+    /// The certificate authority to trust. Default: the system's
+    #[arg(long, global = true, value_name = "FILE")]
+    remote_ca: Option<String>,
+    /// This client's certificate
+    #[arg(long, global = true, value_name = "FILE")]
+    remote_cert: Option<String>,
+    /// This client's key
+    #[arg(long, global = true, value_name = "FILE")]
+    remote_key: Option<String>,
+}
+
+impl From<Remote> for RemoteRequest {
+    fn from(flags: Remote) -> Self {
+        Self {
+            url: flags.remote,
+            write: flags.remote_write,
+            exec: flags.remote_exec,
+            objects: flags.remote_objects,
+            jobs: flags.remote_jobs,
+            timeout: flags.remote_timeout,
+            platform: flags.remote_platform,
+            ca: flags.remote_ca,
+            cert: flags.remote_cert,
+            key: flags.remote_key,
+            program: Some(host::OWN_PROGRAM.into()),
+        }
+    }
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -317,6 +379,7 @@ impl From<Common> for Request {
             offline: common.offline,
             keep_going: common.keep_going,
             dry_run: common.dry_run,
+            remote: common.remote.into(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The `tepui` command: arguments in, events rendered out.
 
+mod annotations;
 mod arguments;
 mod embed;
 mod junit;
@@ -8,9 +9,11 @@ mod tables;
 
 use crate::base::{Error, ErrorKind, Result, limits, text};
 use crate::events::{Event, Summary};
+use crate::exec;
 use crate::lower::{Installing, Testing};
 use crate::session::{Goal, Request, Session, TestChoice};
 use crate::spirv;
+use crate::store::Bundled;
 use crate::sys::{Jobs, fs, host, process};
 use arguments::{Arguments, Cache, Command, Spirv};
 use report::Reporter;
@@ -78,6 +81,9 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
         return Ok(0);
     }
     forward_signals();
+    if let Command::Worker = command {
+        return exec::work().map(|()| 0);
+    }
     let (dry_run, results) = (request.dry_run, junit::Junit::default());
     let wants_results = matches!(command, Command::Test { junit: Some(_), .. });
     let listener = |event: &Event| {
@@ -178,13 +184,21 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
             let advice = session.advise_batches(&target, size.map(|size| size as usize))?;
             reporter.answer("batch", json!(advice), || tables::batch_advice(&advice));
         }
-        Command::Embed(_) | Command::Spirv(_) => unreachable!("it needs no session"),
+        Command::Embed(_) | Command::Spirv(_) | Command::Worker => {
+            unreachable!("it needs no session")
+        }
     }
     Ok(0)
 }
 
 fn cache(command: &Cache, session: &Session, reporter: &Reporter) -> Result<()> {
     let store = session.store();
+    let bundled = |verb: &str, bundled: &Bundled| {
+        reporter.answer("cache", json!(bundled), || {
+            let results = text::count(bundled.results, "result");
+            format!("{verb} {results} in {}\n", text::size(bundled.bytes))
+        })
+    };
     match command {
         Cache::Stats => {
             let stats = store.stats();
@@ -210,6 +224,8 @@ fn cache(command: &Cache, session: &Session, reporter: &Reporter) -> Result<()> 
                 )
             });
         }
+        Cache::Export { file } => bundled("exported", &session.export_cache(file)?),
+        Cache::Import { file } => bundled("imported", &store.import(file)?),
     }
     Ok(())
 }

@@ -2,8 +2,9 @@
 //!
 //! Progress and results go to stdout. Errors, and what compilers print, go to stderr.
 
+use super::annotations::Annotations;
 use crate::base::{path, text};
-use crate::events::{Case, Event, Label, Progress, Status, Summary};
+use crate::events::{Case, Event, Label, Progress, Status, Summary, Traffic};
 use crate::graph::Verb;
 use crate::sys::host;
 use anstream::adapter::strip_str;
@@ -25,6 +26,7 @@ pub struct Reporter {
     spare_stdout: bool,
     here: String,
     terminal: bool,
+    annotations: Option<Annotations>,
     /// Also keeps what two threads print from mixing.
     screen: Mutex<Screen>,
 }
@@ -49,6 +51,7 @@ impl Reporter {
             json,
             verbose,
             spare_stdout: spare_stdout && !json,
+            annotations: Annotations::if_on_github(&here),
             here,
             terminal,
             screen: Mutex::default(),
@@ -171,11 +174,15 @@ impl Reporter {
                     &error.map_or(String::new(), |error| format!("{}\n", error.render(&self.here))),
                 );
             }
+            Event::Remote(traffic) if !self.json => self.print(screen, false, &tally(traffic)),
             Event::Summary(summary) if !self.json => {
                 screen.close();
                 self.print(screen, false, &conclusion(summary));
             }
             _ => {}
+        }
+        if let Some(annotations) = &self.annotations {
+            self.print(screen, self.json, &annotations.of(event));
         }
     }
 
@@ -271,6 +278,14 @@ impl Screen {
             bar.finish_and_clear();
         }
     }
+}
+
+fn tally(Traffic { hits, executed, uploaded, calls, sent, received }: Traffic) -> String {
+    let (calls, [sent, received]) =
+        (text::count(calls as usize, "call"), [sent, received].map(text::size));
+    format!(
+        "Remote: {hits} found, {executed} executed, {uploaded} uploaded; {calls}, {received} down, {sent} up\n"
+    )
 }
 
 fn conclusion(summary: &Summary) -> String {

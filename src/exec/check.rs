@@ -4,7 +4,7 @@ use super::Executor;
 use crate::base::{Digest, Result, Roots, Set, path};
 use crate::facts::{Answer, Ask, Group, Outcome, Reason, Record, Signature, State};
 use crate::graph::{Action, Graph, Verb};
-use crate::store::{Entry, Store};
+use crate::store::Entry;
 use crate::sys::fs::{self, Draft};
 use std::sync::Arc;
 
@@ -15,6 +15,7 @@ pub enum Verdict {
 }
 
 /// What a run needs from the check before it.
+#[derive(Clone)]
 pub struct Pending {
     pub signature: Signature,
     /// `None` if the result is for this build folder only.
@@ -47,7 +48,10 @@ impl Executor<'_> {
         let mut reason = match self.state.get(&action.name) {
             None => None,
             Some(record) => match self.objection(graph, action, &record, &signature) {
-                None => return Verdict::Fresh,
+                None => {
+                    self.offer(action, &record);
+                    return Verdict::Fresh;
+                }
                 reason => reason,
             },
         };
@@ -61,22 +65,15 @@ impl Executor<'_> {
             .into_iter()
             .flat_map(|store| store.entries(key).into_iter().map(move |entry| (store, entry)))
         {
-            match self.groups_that_hold(store, graph, action, &entry) {
+            let copy = |digest, draft| store.restore(digest, draft);
+            match self.groups_that_hold(|digest| store.blob(digest), graph, action, &entry) {
                 Ok(groups)
-                    if restore && self.restore(store, action, &entry.outcome).unwrap_or(false) =>
+                    if restore && self.restore(action, &entry.outcome, copy).unwrap_or(false) =>
                 {
                     store.touch(key);
                     let reason = reason.unwrap_or(Reason::NeverRan);
-                    let record = Arc::new(Record {
-                        signature,
-                        groups,
-                        doubt: None,
-                        outcome: entry.outcome,
-                        reason,
-                        from_cache: true,
-                        build: self.state.build,
-                    });
-                    self.state.insert(action.name.clone(), record.clone());
+                    let pending = Pending { signature, key: Some(key), reason };
+                    let record = self.record_hit(action, pending, groups, entry.outcome);
                     return Verdict::Restored(record);
                 }
                 Ok(_) if restore => nearest = Some(Reason::NotCached),
@@ -90,6 +87,28 @@ impl Executor<'_> {
             key: Some(key),
             reason: reason.unwrap_or(Reason::NeverRan),
         }))
+    }
+
+    pub(super) fn record_hit(
+        &self,
+        action: &Action,
+        Pending { signature, key, reason }: Pending,
+        groups: Vec<Arc<Group>>,
+        outcome: Outcome,
+    ) -> Arc<Record> {
+        let record = Arc::new(Record {
+            signature,
+            key,
+            groups,
+            doubt: None,
+            outcome,
+            reason,
+            from_cache: true,
+            build: self.state.build,
+        });
+        self.state.insert(action.name.clone(), record.clone());
+        self.offer(action, &record);
+        record
     }
 
     /// Why the action would run even if all that it waits for came out unchanged.
@@ -162,17 +181,17 @@ impl Executor<'_> {
         unused_among(graph, action, facts.map(|(id, _)| self.disk.query(id).subject).collect())
     }
 
-    fn groups_that_hold(
+    /// `load` gives the verified bytes of a group.
+    pub(super) fn groups_that_hold(
         &self,
-        store: &Store,
+        load: impl Fn(Digest) -> Option<Vec<u8>>,
         graph: &Graph,
         action: &Action,
         entry: &Entry,
     ) -> Result<Vec<Arc<Group>>, Option<Reason>> {
         let mut groups = Vec::with_capacity(entry.groups.len());
         for &digest in &entry.groups {
-            let group =
-                self.disk.group(digest, || store.blob(digest)).ok_or(Some(Reason::NotCached))?;
+            let group = self.disk.group(digest, || load(digest)).ok_or(Some(Reason::NotCached))?;
             let unused =
                 self.unused_output(graph, action, std::slice::from_ref(&group)).map(Reason::Unused);
             if let Some(difference) = unused.or_else(|| Reason::in_group(&group, self.disk)) {
@@ -183,17 +202,20 @@ impl Executor<'_> {
         Ok(groups)
     }
 
-    /// Returns whether every output was in the store.
-    fn restore(&self, store: &Store, action: &Action, outcome: &Outcome) -> Result<bool> {
+    /// Returns whether `write` could fill and commit every output. It gets them in order.
+    pub(super) fn restore(
+        &self,
+        action: &Action,
+        outcome: &Outcome,
+        mut write: impl FnMut(Digest, Draft) -> bool,
+    ) -> Result<bool> {
         let roots = &self.disk.roots;
-        let is_its_own =
-            |file: &str| path::stays_inside(file) && (action.owns(file) || Action::may_leave(file));
-        if !outcome.outputs.iter().all(|output| is_its_own(&output.path)) {
+        if !action.could_make(outcome) {
             return Ok(false);
         }
         self.clear_outputs(action)?;
         for output in &outcome.outputs {
-            if !store.restore(
+            if !write(
                 output.digest,
                 Draft::new(
                     &roots.real(&output.path),
@@ -245,6 +267,21 @@ impl Executor<'_> {
         };
         let record = self.history.get_or_init(|| load().unwrap_or_default()).get(&action.name)?;
         Some(self.difference(graph, action, &record, signature).unwrap_or(Reason::NotCached))
+    }
+}
+
+impl Action {
+    /// Whether `outcome` has all of its outputs, and no file that it may not write.
+    pub(super) fn could_make(&self, outcome: &Outcome) -> bool {
+        let files: Set<&str> = outcome.outputs.iter().map(|output| output.path.as_str()).collect();
+        let is_its_own = |file: &&str| {
+            path::stays_inside(file) && (self.owns(file) || Self::may_leave(&path::tidy(file)))
+        };
+        let is_whole = match outcome.success {
+            true => self.outputs.iter().all(|output| files.contains(&**output)),
+            false => self.verb == Verb::Probe,
+        };
+        is_whole && files.iter().all(is_its_own)
     }
 }
 

@@ -1,5 +1,8 @@
 //! The loop that worker threads share: take a task from the scheduler, do it, report it.
 
+mod deferral;
+mod errands;
+
 use super::check::{Pending, Verdict};
 use super::ending::Ending;
 use super::estimate::estimate;
@@ -13,6 +16,8 @@ use crate::events::{Event, Label, Progress, Status};
 use crate::facts::Reason;
 use crate::graph::{Action, ActionId, FamilyId, Graph, Verb};
 use crate::sys::process;
+use deferral::Deferrals;
+use errands::Errands;
 use parking_lot::{Condvar, Mutex};
 use std::sync::Arc;
 
@@ -39,6 +44,7 @@ struct Driver<'a> {
     actions: usize,
     board: Mutex<Board>,
     changed: Condvar,
+    errand_due: Condvar,
 }
 
 #[derive(Default)]
@@ -54,6 +60,8 @@ struct Board {
     followers: Set<JobId>,
     /// In a dry run, jobs whose outputs are not up to date.
     outdated: Map<JobId, Arc<str>>,
+    errands: Errands,
+    deferrals: Deferrals,
     progress: Progress,
     /// The estimated and the real time of the runs so far.
     estimated: u64,
@@ -101,15 +109,21 @@ pub fn execute(parts: &[Part]) -> Result<()> {
             family,
         )
     });
-    let scheduler = Scheduler::new(jobs, families, shared.policy.memory);
+    let mut scheduler = Scheduler::new(jobs, families, shared.policy.memory);
+    let slots = shared.link.as_ref().map_or(0, |link| link.remote.access.slots);
+    scheduler.add_slots(shared.policy.jobs, slots);
     let board = Board {
         scheduler,
+        deferrals: Deferrals::new(&lanes),
         progress: Progress { total, ..Progress::default() },
         ..Board::default()
     };
-    let driver =
-        Driver { shared, lanes, actions, board: Mutex::new(board), changed: Condvar::new() };
+    let (changed, errand_due) = Default::default();
+    let driver = Driver { shared, lanes, actions, board: Mutex::new(board), changed, errand_due };
     std::thread::scope(|scope| {
+        if shared.link.is_some() {
+            driver.hire(scope);
+        }
         for _ in 1..shared.policy.jobs.min(actions) {
             scope.spawn(|| driver.work());
         }
@@ -125,7 +139,7 @@ impl Drop for StopOnPanic<'_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
             process::interrupt();
-            self.0.changed.notify_all();
+            self.0.wake_all();
         }
     }
 }
@@ -141,13 +155,20 @@ impl Driver<'_> {
                 Task::Run(job) => self.precompile(job),
             }
         }
+        self.wake_all();
+    }
+
+    fn wake_all(&self) {
         self.changed.notify_all();
+        self.errand_due.notify_all();
     }
 
     fn take_task(&self) -> Option<Task> {
         let mut board = self.board.lock();
         while process::check_interrupt().is_ok() && !board.scheduler.is_finished() {
-            if let Some(task) = board.scheduler.next() {
+            let task = board.scheduler.next();
+            self.errand_due.notify_one();
+            if let Some(task) = task {
                 // There may be more where this came from.
                 self.changed.notify_one();
                 return Some(task);
@@ -182,21 +203,33 @@ impl Driver<'_> {
                 would(Some(Status::WouldRun), Some(reason), action.name.clone());
             }
             (_, None) => {
+                self.stop_deferring(job, action);
                 match executor.check(graph, action, lane.planner.keyed_header(id), !dry_run) {
                     Verdict::Fresh => end(Ending::new(None)),
                     Verdict::Restored(record) => end(Ending::of(&record)),
                     Verdict::Stale(pending) if dry_run => {
                         would(Some(Status::WouldRun), Some(pending.reason), action.name.clone())
                     }
-                    Verdict::Stale(pending) => self.queue(job, pending, estimate(executor, action)),
+                    Verdict::Stale(pending) if executor.may_fetch(action, &pending) => {
+                        self.board.lock().errands.look_ups.push_back((job, pending))
+                    }
+                    Verdict::Stale(pending) => self.queue(job, pending),
                 }
             }
         }
     }
 
     /// Where another folder's job has the same key, this one waits to find its result in the cache.
-    fn queue(&self, job: JobId, pending: Box<Pending>, cost: Cost) {
+    fn queue(&self, job: JobId, pending: Box<Pending>) {
+        let lane = self.lane_of(job);
+        let ((id, action), executor) = (lane.action_of(job), lane.part.executor);
+        let cost = estimate(executor, action);
+        // A worker compiles without the precompiled header, so that must make no difference.
+        let is_portable = executor.may_offload(action) && lane.planner.keyed_header(id).is_none();
         let board = &mut *self.board.lock();
+        if self.recall_for(job, board) {
+            return;
+        }
         let key = pending.key.filter(|_| self.lanes.len() > 1);
         match key.map(|key| *board.makers.entry(key).or_insert(job)) {
             Some(maker) if maker != job && board.followers.insert(job) => {
@@ -204,6 +237,9 @@ impl Driver<'_> {
             }
             _ => {
                 board.pending.insert(job, (pending, None));
+                if is_portable {
+                    board.scheduler.allow_remote(job);
+                }
                 board.scheduler.must_run(job, cost);
             }
         }
@@ -212,7 +248,10 @@ impl Driver<'_> {
     fn plan(&self, family: usize, jobs: &[JobId]) {
         let lane = self.lane_of(jobs[0]);
         let members: Vec<_> = jobs.iter().map(|&job| lane.action_of(job).0).collect();
-        let headers = lane.planner.assign(FamilyId(family - lane.first_family), &members);
+        let headers = match self.will_go_to_workers(jobs) {
+            true => vec![None; jobs.len()],
+            false => lane.planner.assign(FamilyId(family - lane.first_family), &members),
+        };
         let board = &mut *self.board.lock();
         let mut assigned = Vec::with_capacity(jobs.len());
         for (&job, header) in jobs.iter().zip(headers) {
@@ -228,6 +267,19 @@ impl Driver<'_> {
             board.pending.entry(job).and_modify(|pending| pending.1 = header);
         }
         board.scheduler.planned(family, &assigned);
+    }
+
+    /// Whether so few of `jobs` will run here that a header would only hold the others up.
+    fn will_go_to_workers(&self, jobs: &[JobId]) -> bool {
+        let Some(link) = &self.shared.link else { return false };
+        let scheduler = &self.board.lock().scheduler;
+        link.remote.traffic().executed > 0
+            && scheduler.slots() > 4 * self.shared.policy.jobs
+            && jobs.iter().all(|&job| scheduler.is_portable(job))
+    }
+
+    fn take_pending(&self, job: JobId) -> (Box<Pending>, Option<Arc<Header>>) {
+        self.board.lock().pending.remove(&job).expect("a job is checked before it runs")
     }
 
     /// A header that cannot be built is no failure: its users compile plainly.
@@ -246,8 +298,7 @@ impl Driver<'_> {
     fn run(&self, job: JobId) {
         let lane = self.lane_of(job);
         let ((id, action), Part { executor, graph, .. }) = (lane.action_of(job), lane.part);
-        let (pending, header) =
-            self.board.lock().pending.remove(&job).expect("a job is checked before it runs");
+        let (pending, header) = self.take_pending(job);
         let result = if action.verb == Verb::Test {
             executor.run_test(action).map_err(Failure::from).map(
                 |Tested { status, millis, log, cases, error }| Ending {
@@ -280,6 +331,7 @@ impl Driver<'_> {
         if ending.error.as_ref().is_some_and(|error| error.kind() == ErrorKind::Interrupted) {
             return self.board.lock().scheduler.finished(job, false, None);
         }
+        self.note_deferral(job, action, ending.status);
         ending.count(action.verb, &mut executor.summary.lock());
         // Held while the event goes out, so that events come in the order of their counts.
         let mut board = self.board.lock();

@@ -101,9 +101,12 @@ impl<'a> Planner<'a> {
             let record = match executor.check(self.graph, &action, None, true) {
                 Verdict::Fresh => executor.state.get(&action.name)?,
                 Verdict::Restored(record) => record,
-                Verdict::Stale(pending) => executor
-                    .keep(self.graph, &action, &pending, executor.attempt(&action, &[]).ok()?)
-                    .ok()?,
+                Verdict::Stale(pending) => {
+                    executor.fetch(self.graph, &action, &pending, false).or_else(|| {
+                        let attempt = executor.attempt(&action, &[]).ok()?;
+                        executor.keep(self.graph, &action, &pending, attempt).ok()
+                    })?
+                }
             };
             SearchPath::parse(&record.outcome.log, &family.command.shared)
         };

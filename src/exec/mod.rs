@@ -11,16 +11,23 @@ mod driver;
 mod ending;
 mod estimate;
 mod headers;
+mod remote;
+mod replay;
 mod run;
 mod scheduler;
 mod verdict;
 
 pub use driver::{Part, execute};
 pub use headers::{family_id, family_of_header};
+pub use remote::Link;
+#[cfg(feature = "cli")]
+pub use remote::work;
+pub use replay::Replay;
 
 use crate::base::{Digest, Result, Set};
 use crate::events::{Event, Listener, Summary};
 use crate::facts::{Disk, State};
+use crate::graph::ActionId;
 use crate::store::Store;
 use crate::sys::Jobs;
 use parking_lot::Mutex;
@@ -45,6 +52,7 @@ pub struct Policy {
 pub struct Shared<'a> {
     pub policy: Policy,
     store: Option<&'a Store>,
+    link: Option<Link>,
     listener: Listener<'a>,
     slots: OnceLock<Result<Jobs>>,
     warned: Mutex<Set<&'static str>>,
@@ -62,11 +70,18 @@ pub struct Executor<'a> {
     history: OnceLock<State>,
     summary: Mutex<Summary>,
     unsettled: AtomicBool,
+    /// Once they are known, other objects may stay on a remote server.
+    goals: OnceLock<Set<ActionId>>,
 }
 
 impl<'a> Shared<'a> {
     pub fn new(policy: Policy, store: Option<&'a Store>, listener: Listener<'a>) -> Self {
-        Self { policy, store, listener, slots: OnceLock::new(), warned: Mutex::default() }
+        let (link, slots, warned) = Default::default();
+        Self { policy, store, link, listener, slots, warned }
+    }
+
+    pub fn with_link(self, link: Option<Link>) -> Self {
+        Self { link, ..self }
     }
 
     /// Says nothing if there was a warning on `topic` before.
@@ -92,8 +107,13 @@ impl<'a> Executor<'a> {
         variant: Option<&'a str>,
         history_id: Digest,
     ) -> Self {
-        let (history, summary, unsettled) = Default::default();
-        Self { shared, disk, state, variant, history_id, history, summary, unsettled }
+        let (history, summary, unsettled, goals) = Default::default();
+        Self { shared, disk, state, variant, history_id, history, summary, unsettled, goals }
+    }
+
+    /// Says that of the objects only `goals`, and those that actions here need, have to be here.
+    pub fn allow_deferral(&self, goals: &[ActionId]) {
+        self.goals.get_or_init(|| goals.iter().copied().collect());
     }
 
     pub fn summary(&self) -> Summary {

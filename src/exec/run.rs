@@ -65,6 +65,14 @@ pub(super) struct Attempt {
     pub local: bool,
 }
 
+/// An [`Attempt`] before its evidence is gathered.
+pub(super) struct Seen {
+    pub outcome: Outcome,
+    pub local: bool,
+    /// Whether an output spells out where the checkout is.
+    pub located: bool,
+}
+
 impl Executor<'_> {
     pub(super) fn run(
         &self,
@@ -112,6 +120,7 @@ impl Executor<'_> {
         let (signature, reason) = (pending.signature.clone(), pending.reason.clone());
         let record = Arc::new(Record {
             signature,
+            key: pending.key.filter(|_| doubt.is_none() && !local),
             groups,
             doubt,
             outcome,
@@ -119,8 +128,9 @@ impl Executor<'_> {
             from_cache: false,
             build: self.state.build,
         });
-        if let Some(key) = pending.key.filter(|_| record.doubt.is_none() && !local) {
+        if let Some(key) = record.key {
             self.shared.try_store(|store| self.save(store, key, &record));
+            self.offer(action, &record);
         }
         self.state.insert(action.name.clone(), record.clone());
         Ok(record)
@@ -135,33 +145,37 @@ impl Executor<'_> {
         error.hint(format!("add `\"{}\"` to `uses`", maker.target()))
     }
 
-    fn save(&self, store: &Store, key: Digest, record: &Record) -> Result<()> {
+    pub(super) fn save(&self, store: &Store, key: Digest, record: &Record) -> Result<()> {
         for output in &record.outcome.outputs {
             store.put_file(output.digest, &self.disk.roots.real(&output.path))?;
         }
         for group in &record.groups {
             store.put_blob(group.digest, || self.disk.encode_group(group))?;
         }
-        store.put_entry(
-            key,
-            Entry {
-                groups: record.groups.iter().map(|group| group.digest).collect(),
-                outcome: record.outcome.clone(),
-            },
-        )
+        store.put_entry(key, Entry::of(record))
     }
 
     /// `extra` are flags that are in no key.
     pub(super) fn attempt(&self, action: &Action, extra: &[String]) -> Result<Attempt, Failure> {
+        let mut recorder = Recorder::new(self.disk, action);
+        recorder.reverse_listings = self.shared.policy.reverse_listings;
+        let Seen { outcome, local, located } = self.observe(action, extra, &mut recorder)?;
+        Ok(Attempt { outcome, evidence: recorder.finish(located), local })
+    }
+
+    pub(super) fn observe(
+        &self,
+        action: &Action,
+        extra: &[String],
+        recorder: &mut Recorder,
+    ) -> Result<Seen, Failure> {
         let roots = &self.disk.roots;
         self.clear_outputs(action)?;
         for output in &action.outputs {
             fs::create_folder(path::parent(&roots.real(output)))?;
         }
-        let mut recorder = Recorder::new(self.disk, action);
-        recorder.reverse_listings = self.shared.policy.reverse_listings;
         let mut outcome = match action.command() {
-            Some(command) => self.run_command(action, command, extra, &mut recorder)?,
+            Some(command) => self.run_command(action, command, extra, recorder)?,
             None => {
                 let started = Instant::now();
                 self.run_builtin(action).map_err(|error| error.at(&action.origin))?;
@@ -231,7 +245,7 @@ impl Executor<'_> {
                 });
             }
         }
-        Ok(Attempt { outcome, evidence: recorder.finish(located), local })
+        Ok(Seen { outcome, local, located })
     }
 
     fn run_command(

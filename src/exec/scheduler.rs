@@ -3,6 +3,7 @@
 //! A job is offered once all that it waits for has succeeded. Checks go first, since they are
 //! quick and may free more work. Among runs the longest remaining path goes first, so that a slow
 //! one does not end up running alone; and a run starts only if its memory is there.
+//! Remote workers get what the cores here have no room for.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -42,6 +43,8 @@ enum Stage {
     Queued,
     /// With this much memory set aside.
     Running(u64),
+    /// On a remote worker.
+    Away,
     Done,
 }
 
@@ -55,7 +58,12 @@ struct Job {
     /// Jobs that hope for its result, and run themselves if there is none.
     followers: Vec<JobId>,
     alone: bool,
+    /// Whether a remote worker may run it.
+    portable: bool,
 }
+
+/// By the longest path that is left.
+type Queue = BinaryHeap<(u64, Reverse<JobId>)>;
 
 #[derive(Default)]
 struct Family {
@@ -70,7 +78,13 @@ pub struct Scheduler {
     families: Vec<Family>,
     checks: VecDeque<JobId>,
     plans: VecDeque<usize>,
-    runs: BinaryHeap<(u64, Reverse<JobId>)>,
+    /// Those that must run here, and the portable ones.
+    runs: [Queue; 2],
+    cores: usize,
+    away: usize,
+    /// How many may be away: fewer after each setback, and more again after each success.
+    slots: usize,
+    most_slots: usize,
     /// Tasks handed out and not yet reported.
     active: usize,
     running: usize,
@@ -121,6 +135,7 @@ impl Scheduler {
             dependents: Vec::new(),
             followers: Vec::new(),
             alone: false,
+            portable: false,
         });
         self.jobs.len() - 1
     }
@@ -139,18 +154,8 @@ impl Scheduler {
         } else if let Some(family) = self.plans.pop_front() {
             Task::Plan { family, jobs: std::mem::take(&mut self.families[family].parked) }
         } else {
-            let &(_, Reverse(id)) = self.runs.peek()?;
-            let job = &self.jobs[id];
-            let needed = if job.alone {
-                u64::MAX
-            } else {
-                job.cost.memory.unwrap_or(self.memory_guess).max(1)
-            };
-            // Smaller jobs do not pass a large one, or it might never get its turn.
-            if self.running > 0 && (job.alone || needed > self.memory_free) {
-                return None;
-            }
-            self.runs.pop();
+            let (id, needed) = self.next_run()?;
+            self.runs[usize::from(self.jobs[id].portable)].pop();
             self.enter(id, Stage::Running(needed.min(self.memory_free)));
             Task::Run(id)
         };
@@ -158,11 +163,73 @@ impl Scheduler {
         Some(task)
     }
 
+    /// The job for a free core, and the memory that it needs.
+    fn next_run(&self) -> Option<(JobId, u64)> {
+        let &(_, Reverse(id)) = self.runs.iter().filter_map(Queue::peek).max()?;
+        let job = &self.jobs[id];
+        let needed =
+            if job.alone { u64::MAX } else { job.cost.memory.unwrap_or(self.memory_guess).max(1) };
+        // Smaller jobs do not pass a large one, or it might never get its turn.
+        (self.running == 0 || !job.alone && needed <= self.memory_free).then_some((id, needed))
+    }
+
+    /// Adds remote slots to the `cores` that call [`Self::next`].
+    pub fn add_slots(&mut self, cores: usize, slots: usize) {
+        (self.cores, self.slots, self.most_slots) = (cores, slots, slots);
+    }
+
+    pub fn slots(&self) -> usize {
+        self.slots
+    }
+
+    /// Call it before [`Self::must_run`].
+    pub fn allow_remote(&mut self, id: JobId) {
+        self.jobs[id].portable = true;
+    }
+
+    pub fn is_portable(&self, id: JobId) -> bool {
+        self.jobs[id].portable
+    }
+
+    /// A run for a remote worker. A core that is free chooses first, since it is quicker.
+    pub fn next_remote(&mut self) -> Option<JobId> {
+        let is_wanted_here = self.running < self.cores && self.next_run().is_some();
+        if self.stopped || self.away >= self.slots || is_wanted_here {
+            return None;
+        }
+        let (_, Reverse(id)) = self.runs[1].pop()?;
+        self.active += 1;
+        self.enter(id, Stage::Away);
+        Some(id)
+    }
+
+    /// Reports a remote run that came to nothing. The job is queued to run here.
+    pub fn take_back(&mut self, id: JobId, is_setback: bool) {
+        self.active -= 1;
+        self.slots = self.slots.saturating_sub(is_setback.into());
+        self.jobs[id].portable = false;
+        self.enter(id, Stage::Queued);
+    }
+
+    pub fn has_checks(&self) -> bool {
+        !self.checks.is_empty()
+    }
+
+    pub fn has_idle_core(&self) -> bool {
+        self.running < self.cores && self.runs.iter().all(Queue::is_empty)
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.stopped
+    }
+
     /// Whether no task is out and none will come.
     pub fn is_finished(&self) -> bool {
         self.active == 0
             && (self.stopped
-                || self.checks.is_empty() && self.plans.is_empty() && self.runs.is_empty())
+                || self.checks.is_empty()
+                    && self.plans.is_empty()
+                    && self.runs.iter().all(Queue::is_empty))
     }
 
     /// Offers nothing more. Tasks that are out are still reported.
@@ -195,6 +262,25 @@ impl Scheduler {
         }
         self.jobs[maker].followers.push(id);
         self.enter(id, Stage::Waiting(1));
+    }
+
+    /// Has a job that is done checked again.
+    pub fn reopen(&mut self, id: JobId) {
+        self.millis_left += self.jobs[id].cost.millis;
+        self.enter(id, Stage::Checking);
+    }
+
+    /// A check found that the job needs `makers` to be done. It is checked again after that.
+    pub fn check_after(&mut self, id: JobId, makers: impl IntoIterator<Item = JobId>) {
+        self.active -= 1;
+        let mut count = 0;
+        for maker in makers {
+            if self.jobs[maker].stage != Stage::Done {
+                self.jobs[maker].dependents.push(id);
+                count += 1;
+            }
+        }
+        self.enter(id, if count == 0 { Stage::Checking } else { Stage::Waiting(count) });
     }
 
     /// Adds a job that builds a precompiled header. It runs once something waits for it.
@@ -230,6 +316,9 @@ impl Scheduler {
     pub fn finished(&mut self, id: JobId, success: bool, peak_memory: Option<u64>) {
         self.active -= 1;
         self.millis_left -= self.jobs[id].cost.millis;
+        if self.jobs[id].stage == Stage::Away {
+            self.slots = self.most_slots.min(self.slots + 1);
+        }
         if let Some(peak) = peak_memory {
             self.memory_guess =
                 peak.max(self.memory_guess - self.memory_guess / 16).max(LEAST_MEMORY);
@@ -267,12 +356,16 @@ impl Scheduler {
         let (left, family) = (std::mem::replace(&mut job.stage, stage), job.family);
         match stage {
             Stage::Checking => self.checks.push_back(id),
-            Stage::Queued => self.runs.push((job.cost.millis + job.tail, Reverse(id))),
+            Stage::Queued => {
+                self.runs[usize::from(job.portable)].push((job.cost.millis + job.tail, Reverse(id)))
+            }
+            Stage::Away => self.away += 1,
             Stage::Running(memory) => {
                 (self.running, self.memory_free) = (self.running + 1, self.memory_free - memory)
             }
             Stage::Waiting(_) | Stage::Parked | Stage::Done => {}
         }
+        self.away -= usize::from(left == Stage::Away);
         if let Stage::Running(memory) = left {
             (self.running, self.memory_free) = (self.running - 1, self.memory_free + memory);
         }

@@ -19,12 +19,13 @@ pub struct QueryId(pub(super) u32);
 
 pub struct Disk {
     pub roots: Roots,
-    pub(super) search_path: Vec<String>,
+    pub search_path: Vec<String>,
     pub(super) table: RwLock<IndexMap<Query, Slot, rustc_hash::FxBuildHasher>>,
     pub(super) groups: Mutex<Map<Digest, Arc<Group>>>,
     libraries: OnceLock<Vec<String>>,
     disturbed: AtomicBool,
     learnt: AtomicBool,
+    pub(super) any_deferred: AtomicBool,
 }
 
 pub(super) type Known = (Stamp, Answer);
@@ -37,6 +38,12 @@ pub(super) struct Slot {
     pub checked: bool,
 }
 
+/// An output may be left on a remote server until some action here needs its bytes. For as long as
+/// nothing has its name, it is then answered as if it were there.
+pub(super) fn is_deferred(known: Known) -> bool {
+    matches!(known, (Stamp::Missing, Answer::File { .. }))
+}
+
 /// The stamp of the real path `real` that changes whenever the answer to `ask` does.
 fn stamp(ask: Ask, real: &str) -> Stamp {
     ask.sight().map_or(Stamp::Other, |sight| Stamp::of(sight, real))
@@ -44,8 +51,8 @@ fn stamp(ask: Ask, real: &str) -> Stamp {
 
 impl Disk {
     pub fn new(roots: Roots, search_path: Vec<String>) -> Self {
-        let (table, groups, libraries, disturbed, learnt) = Default::default();
-        Self { roots, search_path, table, groups, libraries, disturbed, learnt }
+        let (table, groups, libraries, disturbed, learnt, any_deferred) = Default::default();
+        Self { roots, search_path, table, groups, libraries, disturbed, learnt, any_deferred }
     }
 
     pub fn intern(&self, query: Query) -> QueryId {
@@ -96,7 +103,9 @@ impl Disk {
         let id = self.intern(query.clone());
         let slot = self.table.read()[id.0 as usize];
         let answer = self.answer_at(&query, before, slot);
-        let unchanged = stamp(query.ask, &self.roots.real(&query.subject)) == before;
+        // An action that missed a deferred output did not see what the answer says.
+        let unchanged = stamp(query.ask, &self.roots.real(&query.subject)) == before
+            && !is_deferred((before, answer));
         let slot = &mut self.table.write()[id.0 as usize];
         if !unchanged || slot.checked && slot.known.is_some_and(|(_, earlier)| earlier != answer) {
             self.disturbed.store(true, Ordering::SeqCst);
@@ -113,6 +122,20 @@ impl Disk {
         let stamp = Stamp::of_file(&self.roots.real(path));
         self.table.write()[id.0 as usize] = Slot { known: Some((stamp, answer)), checked: true };
         self.learnt.store(true, Ordering::Relaxed);
+        self.any_deferred.fetch_or(is_deferred((stamp, answer)), Ordering::Relaxed);
+    }
+
+    /// Whether `path` was published without being written, in this build or an earlier one.
+    pub fn is_deferred(&self, path: &str) -> bool {
+        self.may_have_deferred() && {
+            let id = self.intern(Ask::Content.about(path));
+            self.answer(id);
+            self.table.read()[id.0 as usize].known.is_some_and(is_deferred)
+        }
+    }
+
+    pub fn may_have_deferred(&self) -> bool {
+        self.any_deferred.load(Ordering::Relaxed)
     }
 
     /// Waits until any write to what this build wrote would change its stamp.

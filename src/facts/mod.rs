@@ -26,7 +26,7 @@ mod state;
 pub use disk::{Disk, QueryId};
 pub use group::Group;
 pub use reason::Reason;
-pub use recorder::{Evidence, Recorder};
+pub use recorder::{Evidence, Recorder, twin_headers};
 pub use seal::Seal;
 pub use signature::Signature;
 pub use state::{Outcome, Output, Record, State};

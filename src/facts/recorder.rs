@@ -241,7 +241,7 @@ fn generated_folder(path: &str) -> Option<&str> {
 }
 
 /// GCC takes two `#pragma once` headers for one if they agree in content and time.
-fn twin_headers(facts: &[(QueryId, Answer)], disk: &Disk) -> Vec<String> {
+pub fn twin_headers(facts: &[(QueryId, Answer)], disk: &Disk) -> Vec<String> {
     let mut by_content: Map<_, Vec<QueryId>> = Map::default();
     for &(id, answer) in facts {
         if let Answer::File { digest, .. } = answer {

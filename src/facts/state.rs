@@ -5,7 +5,7 @@
 //!
 //! The file is one [`Saved`] in the framing of [`codec`].
 
-use super::disk::{Known, Slot};
+use super::disk::{Known, Slot, is_deferred};
 use super::{Answer, Ask, Disk, Group, Query, QueryId, Reason, Signature};
 use crate::base::{Digest, Map, codec};
 use crate::graph::Words;
@@ -16,7 +16,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-const FORMAT: &str = "tepui state 1\n";
+const FORMAT: &str = "tepui state 2\n";
 
 #[derive(Default)]
 pub struct State {
@@ -28,6 +28,8 @@ pub struct State {
 
 pub struct Record {
     pub signature: Signature,
+    /// Set if the result holds elsewhere too, and so belongs in a cache.
+    pub key: Option<Digest>,
     pub groups: Vec<Arc<Group>>,
     /// If set, the record only tells what happened and cannot stand in for a run.
     pub doubt: Option<String>,
@@ -84,6 +86,7 @@ struct SavedGroup {
 struct SavedRecord<'a> {
     name: Arc<str>,
     signature: [usize; 4],
+    key: Option<Digest>,
     groups: Vec<usize>,
     doubt: Option<String>,
     outcome: Cow<'a, Outcome>,
@@ -109,6 +112,13 @@ impl State {
         self.changed.fetch_or(records.len() != before, Ordering::Relaxed);
     }
 
+    /// By name.
+    pub fn records(&self) -> Vec<Arc<Record>> {
+        let all = self.records.read();
+        let sorted: std::collections::BTreeMap<_, _> = all.iter().collect();
+        sorted.into_values().cloned().collect()
+    }
+
     pub fn needs_saving(&self, disk: &Disk) -> bool {
         self.changed.load(Ordering::Relaxed) || disk.has_learnt()
     }
@@ -120,6 +130,9 @@ impl State {
         table.reserve(saved.queries.len());
         let intern = |(query, known): (Cow<Query>, Option<_>)| {
             let entry = table.entry(query.into_owned());
+            if own && known.is_some_and(is_deferred) {
+                disk.any_deferred.store(true, Ordering::Relaxed);
+            }
             let id = QueryId(entry.index() as u32);
             entry.or_insert(Slot { known: known.filter(|_| own), checked: false });
             id
@@ -136,6 +149,7 @@ impl State {
             let [a, b, c, d] = record.signature.map(|index| saved.words.get(index).cloned());
             let restored = Record {
                 signature: Signature([a?, b?, c?, d?]),
+                key: record.key,
                 groups: record
                     .groups
                     .iter()
@@ -182,6 +196,7 @@ impl State {
                     .iter()
                     .map(|group| groups.insert_full(group.digest, group).0)
                     .collect(),
+                key: record.key,
                 doubt: record.doubt.clone(),
                 outcome: Cow::Borrowed(&record.outcome),
                 reason: Cow::Borrowed(&record.reason),
@@ -251,6 +266,7 @@ mod tests {
         let outcome = Outcome { outputs, ..Outcome::default() };
         let record = Record {
             signature: signature.clone(),
+            key: None,
             groups,
             doubt: None,
             outcome,

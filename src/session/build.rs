@@ -24,7 +24,7 @@ impl Session<'_> {
             let seal = fs::read(&path::join(&self.build_folder(variant)?, SEAL)).ok();
             let request = self.digest(variant, goal)?;
             match seal
-                .filter(|_| self.request.provenance.is_none())
+                .filter(|_| self.request.provenance.is_none() && !self.writes_remote())
                 .and_then(|bytes| Seal::holds(&bytes, request))
             {
                 Some(fresh) => sealed += fresh,
@@ -60,6 +60,7 @@ impl Session<'_> {
             variant,
             &settings.build_toolchain,
             self.request.plain,
+            self.request.remote.objects,
             &self.environment,
         );
         // Paths among the goals, and in the toolchain's variables, may be relative.
@@ -91,7 +92,11 @@ impl Session<'_> {
         let manner = Manner { testing: testing.as_ref(), installing, ..Manner::default() };
         let (summary, results) = self.load(variants, manner, dry_run, |all| {
             let select = |loaded: &Loaded| {
-                Ok(loaded.lowered.graph.closure(&loaded.selector().select(goal)?))
+                let goals = loaded.selector().select(goal)?;
+                if !self.request.remote.objects && self.request.provenance.is_none() {
+                    loaded.executor.allow_deferral(&goals);
+                }
+                Ok(loaded.lowered.graph.closure(&goals))
             };
             let wanted = all.iter().map(select).collect::<Result<Vec<_>>>()?;
             all.iter().filter(|_| !dry_run).try_for_each(Loaded::prepare)?;

@@ -2,6 +2,7 @@
 
 mod batches;
 mod build;
+mod bundle;
 mod folder;
 mod goals;
 mod install;
@@ -9,6 +10,8 @@ mod load;
 mod mirror;
 mod provenance;
 mod queries;
+mod remote;
+mod replay;
 mod request;
 mod site;
 mod verify;
@@ -17,6 +20,7 @@ mod world;
 pub use batches::BatchAdvice;
 pub use goals::{Goal, TestChoice};
 pub use queries::{Explanation, Listing, TargetInfo};
+pub use remote::RemoteRequest;
 pub use request::Request;
 #[cfg(feature = "cli")]
 pub use request::parse_cache_limit;

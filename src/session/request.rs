@@ -1,8 +1,10 @@
 //! What a caller asks for, and the settings files that fill in the rest.
 
+use super::remote::{self, RemoteRequest};
 use crate::base::{Error, Result, limits, path, text};
 use crate::recipe::schema::{Key, Shape, key};
 use crate::recipe::{self, Entry, Node};
+use crate::remote::Access;
 use crate::resolve::Given;
 use crate::store::Store;
 use crate::sys::{fs, host};
@@ -20,6 +22,15 @@ const KEYS: &[Key] = &[
     key("toolchain", Shape::Text, "the default toolchain"),
     key("build_toolchain", Shape::Text, "the toolchain for tools that the build runs"),
     key("offline", Shape::Bool, "whether to do without downloads"),
+    key("remote", Shape::Text, "the URL of a Remote Execution API server"),
+    key("remote_write", Shape::Bool, "whether to send results to that server"),
+    key("remote_exec", Shape::Bool, "whether to run actions on its workers"),
+    key("remote_jobs", Shape::Integer, "how many actions run there at once"),
+    key("remote_timeout", Shape::Integer, "how many seconds the server may cost"),
+    key("remote_platform", Shape::Map, "properties that its workers must have"),
+    key("remote_ca", Shape::Text, "the certificate authority to trust"),
+    key("remote_cert", Shape::Text, "this client's certificate"),
+    key("remote_key", Shape::Text, "this client's key"),
     key("options", Shape::Map, "values for the recipe's options"),
     key("sources", Shape::Map, "checkouts to use in place of pinned sources"),
 ];
@@ -51,6 +62,7 @@ pub struct Request {
     pub dry_run: bool,
     /// The file to describe the build in.
     pub provenance: Option<String>,
+    pub remote: RemoteRequest,
 }
 
 /// A [`Request`] with everything filled in, and every path absolute.
@@ -67,6 +79,7 @@ pub struct Settings {
     pub store: Arc<Store>,
     pub downloads: String,
     pub offline: bool,
+    pub remote: Option<Access>,
 }
 
 /// One toolchain in one profile. Each has a build folder.
@@ -102,8 +115,14 @@ fn variants(toolchains: &[String], profiles: &[String]) -> Result<Vec<Variant>> 
     }
 }
 
-/// One settings file, and the folder that its paths start from.
-struct Layer(Node, String);
+/// One settings file.
+pub struct Layer {
+    pub document: Node,
+    /// Where its paths start from.
+    pub folder: String,
+    /// Whether it is the user's own, and not a project's.
+    pub is_users: bool,
+}
 
 pub fn parse_cache_limit(size: &str) -> Result<u64> {
     text::parse_size(size).ok_or_else(|| {
@@ -125,21 +144,21 @@ fn user_folder(variable: &str, in_home: &str) -> Option<String> {
 
 /// The nearest first.
 fn layers(start: &str) -> Result<Vec<Layer>> {
-    let project =
-        upward(start).map(|folder| (path::join(folder, ".tepui/config.toml"), folder.to_owned()));
+    let project = upward(start)
+        .map(|folder| (path::join(folder, ".tepui/config.toml"), folder.to_owned(), false));
     let user = user_folder("XDG_CONFIG_HOME", ".config")
-        .map(|folder| (path::join(&folder, "config.toml"), folder));
-    let read = |(file, folder): (String, String)| {
+        .map(|folder| (path::join(&folder, "config.toml"), folder, true));
+    let read = |(file, folder, is_users): (String, String, bool)| {
         let document =
             recipe::parse(&file, &mut |file| fs::read_input(file, limits::RECIPE_BYTES))?;
         recipe::check_table(&document, KEYS, "the settings", &document.span)?;
-        Ok(Layer(document, folder))
+        Ok(Layer { document, folder, is_users })
     };
-    project.chain(user).filter(|(file, _)| fs::is_file(file)).map(read).collect()
+    project.chain(user).filter(|(file, ..)| fs::is_file(file)).map(read).collect()
 }
 
 /// A path in a settings file, where no shell has expanded `~`.
-fn locate(node: &Node, folder: &str) -> Result<String> {
+pub fn locate(node: &Node, folder: &str) -> Result<String> {
     Ok(match (node.text()?.strip_prefix("~/"), host::home()) {
         (Some(rest), Some(home)) => path::resolve(&home, rest),
         _ => path::resolve(folder, node.text()?),
@@ -157,7 +176,7 @@ impl Settings {
         let start = fs::canonical(&start)?;
         let layers = layers(&start)?;
         let nearest = |key: &str| {
-            layers.iter().find_map(|Layer(document, folder)| Some((document.get(key)?, folder)))
+            layers.iter().find_map(|layer| Some((layer.document.get(key)?, &layer.folder)))
         };
         let text = |key: &str| nearest(key).map(|(node, _)| node.spell()).transpose();
         let folder =
@@ -166,7 +185,7 @@ impl Settings {
 
         let given = |key: &str, read: &dyn Fn(&Node, &str) -> Result<String>| {
             let mut all = Vec::new();
-            for Layer(document, folder) in layers.iter().rev() {
+            for Layer { document, folder, .. } in layers.iter().rev() {
                 let shared = !fs::is_file(&path::join(folder, recipe::FILE_NAME));
                 for Entry { key, span, value } in document.get(key).map_or(&[][..], Node::entries) {
                     all.push(Given {
@@ -238,6 +257,7 @@ impl Settings {
                 request.cache_limit.or(limit.transpose()?).unwrap_or(DEFAULT_CACHE_LIMIT),
             )),
             offline: request.offline || text("offline")?.is_some_and(|offline| offline == "true"),
+            remote: remote::access(&request.remote, &layers, &here)?,
             here,
             start,
             options,

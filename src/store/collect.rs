@@ -178,7 +178,7 @@ impl Store {
         }
         for file in fs::files_below(&self.file("actions")) {
             let is_whole = |entry: &super::Entry| {
-                entry.blobs().all(|digest| fs::exists(&self.named("blobs", digest)))
+                entry.blobs().all(|digest| fs::exists(&self.blob_file(digest)))
             };
             judge(&file, read_entries(&file).is_some_and(|entries| entries.iter().any(is_whole)))?;
         }

@@ -11,14 +11,16 @@
 //! Every file appears whole by renaming, and is checked when it is read. So any number of builds
 //! and collections can share a cache without waiting for each other: the worst outcome is a miss.
 
+mod bundle;
 mod collect;
 mod sources;
 
+pub use bundle::Bundled;
 pub use collect::{Collected, Stats, Verified};
 pub use sources::{Fetcher, Tree};
 
 use crate::base::{Digest, Error, Result, Set, codec, path};
-use crate::facts::Outcome;
+use crate::facts::{Outcome, Record};
 use crate::sys::fs::{self, Draft};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -39,15 +41,29 @@ pub struct Store {
 }
 
 /// An outcome, and the groups of facts under which it holds.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
     pub groups: Vec<Digest>,
     pub outcome: Outcome,
 }
 
 impl Entry {
+    pub fn of(record: &Record) -> Self {
+        let groups = record.groups.iter().map(|group| group.digest).collect();
+        Self { groups, outcome: record.outcome.clone() }
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = Digest> {
+        self.outcome.outputs.iter().map(|output| output.digest)
+    }
+
     fn blobs(&self) -> impl Iterator<Item = Digest> {
-        self.groups.iter().copied().chain(self.outcome.outputs.iter().map(|output| output.digest))
+        self.groups.iter().copied().chain(self.outputs())
+    }
+
+    /// Whether the same facts led to the same outputs.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.blobs().eq(other.blobs())
     }
 }
 
@@ -71,6 +87,11 @@ impl Store {
     fn named(&self, folder: &str, digest: Digest) -> String {
         let digest = digest.to_string();
         self.file(&format!("{folder}/{}/{digest}", &digest[..2]))
+    }
+
+    /// Where the blob is, if it is there. It may be corrupt.
+    pub fn blob_file(&self, digest: Digest) -> String {
+        self.named("blobs", digest)
     }
 
     /// Makes the cache's folder, and marks it so that backups and globs pass it by.
@@ -100,7 +121,7 @@ impl Store {
 
     /// Drops the blob if it is corrupt.
     pub fn blob(&self, digest: Digest) -> Option<Vec<u8>> {
-        let file = self.named("blobs", digest);
+        let file = self.blob_file(digest);
         let bytes = fs::read(&file).ok()?;
         if Digest::of(&bytes) != digest {
             _ = fs::remove_file(&file);
@@ -120,16 +141,16 @@ impl Store {
     }
 
     pub fn put_blob(&self, digest: Digest, bytes: impl FnOnce() -> Vec<u8>) -> Result<()> {
-        let file = self.named("blobs", digest);
+        let file = self.blob_file(digest);
         if self.has_sound(digest, &file) { Ok(()) } else { self.write(&file, &bytes()) }
     }
 
     pub fn put_file(&self, digest: Digest, from: &str) -> Result<()> {
-        let file = self.named("blobs", digest);
+        let file = self.blob_file(digest);
         if self.has_sound(digest, &file) {
             return Ok(());
         }
-        match copy(from, Draft::new(&file, &self.file("tmp"), false)?, digest)? {
+        match fill(fs::open(from)?, Draft::new(&file, &self.file("tmp"), false)?, digest)? {
             Some(size) => self.grew(size),
             None => Err(Error::failed(format!("`{from}` changed while it was being stored"))),
         }
@@ -138,8 +159,8 @@ impl Store {
     /// Writes a copy, so that editing it cannot reach the store. Returns whether the blob was
     /// there and sound.
     pub fn restore(&self, digest: Digest, to: Draft) -> bool {
-        let file = self.named("blobs", digest);
-        match copy(&file, to, digest) {
+        let file = self.blob_file(digest);
+        match fs::open(&file).and_then(|from| fill(from, to, digest)) {
             Ok(None) => _ = fs::remove_file(&file),
             Ok(Some(_)) => return true,
             Err(_) => {}
@@ -178,14 +199,14 @@ fn read_entries(file: &str) -> Option<Vec<Entry>> {
     codec::decode(FORMAT, &fs::read(file).ok()?)
 }
 
-/// Commits `to` and gives its size, unless the bytes turn out not to have `digest`.
-fn copy(from: &str, mut to: Draft, digest: Digest) -> Result<Option<u64>> {
+/// Commits `to` and gives its size, unless the bytes break off or turn out not to have `digest`.
+pub fn fill(from: impl std::io::Read, mut to: Draft, digest: Digest) -> Result<Option<u64>> {
     let mut hasher = blake3::Hasher::new();
-    fs::read_in_pieces(from, |piece| {
+    let read = fs::visit_pieces(from, |piece| {
         hasher.update(piece);
         to.write(piece)
     })?;
-    (Digest::from(hasher.finalize()) == digest)
+    (read.is_ok() && Digest::from(hasher.finalize()) == digest)
         .then(|| to.commit().map(|()| hasher.count()))
         .transpose()
 }

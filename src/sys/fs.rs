@@ -58,15 +58,22 @@ pub fn read_input(path: &str, limit: u64) -> Result<Vec<u8>> {
 }
 
 /// Hands `visit` the file piece by piece.
-pub fn read_in_pieces(path: &str, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-    let mut file = open(path)?;
+pub fn read_in_pieces(path: &str, visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    visit_pieces(open(path)?, visit)?.map_err(cannot("read", path))
+}
+
+/// The outer error is that of `visit`, and the inner that of `from`.
+pub fn visit_pieces(
+    mut from: impl Read,
+    mut visit: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<io::Result<()>> {
     let mut buffer = [0; 64 << 10];
     loop {
-        match file.read(&mut buffer) {
-            Ok(0) => return Ok(()),
+        match from.read(&mut buffer) {
+            Ok(0) => return Ok(Ok(())),
             Ok(length) => visit(&buffer[..length])?,
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => return Err(cannot("read", path)(error)),
+            Err(error) => return Ok(Err(error)),
         }
     }
 }
@@ -193,16 +200,18 @@ pub fn create_public_folder(path: &str) -> Result<()> {
 
 /// The SHA-256 digest in hexadecimal digits, and the BLAKE3 digest of the same bytes.
 pub fn sha256(path: &str) -> Result<(String, Digest)> {
+    measure(path).map(|(sha256, _, digest)| (Digest(sha256).to_string(), digest))
+}
+
+/// The SHA-256 digest, the size and the BLAKE3 digest of the same bytes.
+pub fn measure(path: &str) -> Result<([u8; 32], u64, Digest)> {
     let (mut sha256, mut blake3) = (<sha2::Sha256 as sha2::Digest>::new(), blake3::Hasher::new());
     read_in_pieces(path, |piece| {
         sha2::Digest::update(&mut sha256, piece);
         blake3.update(piece);
         Ok(())
     })?;
-    Ok((
-        sha2::Digest::finalize(sha256).iter().map(|byte| format!("{byte:02x}")).collect(),
-        blake3.finalize().into(),
-    ))
+    Ok((sha2::Digest::finalize(sha256).into(), blake3.count(), blake3.finalize().into()))
 }
 
 pub fn symlink(target: &str, link: &str) -> Result<()> {

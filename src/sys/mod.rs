@@ -3,6 +3,8 @@
 //! An error from here names the file and the operation.
 
 mod aid;
+#[cfg(feature = "remote")]
+pub mod channel;
 pub mod download;
 pub mod fs;
 pub mod host;

@@ -1,0 +1,65 @@
+//! What goes to a worker beside the input files, and what comes back.
+//!
+//! ```text
+//! tepui      this program, which runs the command under observation
+//! job        a `Job`
+//! root/...   the build folder, the project and its sources, each at its path on the client
+//! report     a `Report`, compressed with zstd: the only output
+//! ```
+//!
+//! Both ends are the same program, so the formats need no version.
+
+use crate::base::Digest;
+use crate::facts::Outcome;
+use crate::graph::Words;
+use crate::remote::Bytes;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+use std::time::Duration;
+
+pub const PROGRAM: &str = "tepui";
+pub const JOB: &str = "job";
+pub const ROOT: &str = "root";
+pub const REPORT: &str = "report";
+pub const FORMAT: &str = "tepui job\n";
+
+/// A compile or a generator, with the client's paths.
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub build: String,
+    pub links: Vec<(String, String)>,
+    pub search_path: Vec<String>,
+    pub name: Arc<str>,
+    pub is_compile: bool,
+    pub inputs: Vec<Arc<str>>,
+    pub outputs: Vec<Arc<str>>,
+    pub folder: Option<String>,
+    pub words: Vec<String>,
+    pub environment: Words,
+    pub manner: Manner,
+    pub stdin: String,
+    pub stdout: Option<String>,
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Manner {
+    Tool { program_words: usize, unkeyed: Words },
+    Script { folder: String },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Report<'a> {
+    /// So that no server can pass it off as the report of another.
+    pub job: Digest,
+    /// Even of a failure, since they show which inputs were lacking.
+    #[serde(borrow)]
+    pub groups: Vec<Bytes<'a>>,
+    /// Why the groups may not tell the whole story.
+    pub doubt: Option<String>,
+    /// `None` if the command failed, or its result holds on the worker only.
+    pub outcome: Option<Outcome>,
+    /// The bytes of each output.
+    #[serde(borrow)]
+    pub files: Vec<Bytes<'a>>,
+}
