@@ -68,7 +68,7 @@ impl Session<'_> {
             roomy: policy.memory / policy.jobs as u64 >= ROOMY,
             ..manner
         };
-        let shared = Shared::new(policy, store, self.listener);
+        let shared = Shared::new(policy, store, self.listener).with_link(self.link()?);
         let executors: Vec<_> = sites
             .iter()
             .map(|site| {
@@ -98,6 +98,7 @@ impl Session<'_> {
             .iter()
             .zip(&executors)
             .for_each(|(site, executor)| site.save(&executor.summary(), &shared));
+        shared.finish_remote();
         shared.try_store(Store::finish);
         drop(executors);
         discard(Vec::from_iter(sites.into_iter().map(|site| (site.disk, site.state))));
