@@ -277,8 +277,12 @@ impl Action {
         let is_its_own = |file: &&str| {
             path::stays_inside(file) && (self.owns(file) || Self::may_leave(&path::tidy(file)))
         };
+        // An output may be a folder.
+        let is_made = |output: &str| {
+            files.contains(output) || files.iter().any(|file| path::is_within(file, output))
+        };
         let is_whole = match outcome.success {
-            true => self.outputs.iter().all(|output| files.contains(&**output)),
+            true => self.outputs.iter().all(|output| is_made(output)),
             false => self.verb == Verb::Probe,
         };
         is_whole && files.iter().all(is_its_own)
