@@ -3,7 +3,8 @@
 //!
 //! `cargo bench --bench remote -- CASE...` runs some of `traffic`, `ccache`, `sccache` and
 //! `simulation`. It needs `scripts/setup bench` and `scripts/setup remote`, and the peers need
-//! `redis-server` and `sccache`. `RUNS` sets how often a case is repeated.
+//! `redis-server` and `sccache` in `/usr/bin` or `cache/peers/bin`. `RUNS` sets how often a case
+//! is repeated.
 
 mod line;
 mod support;
@@ -84,13 +85,8 @@ impl Nir {
     }
 
     fn beside(&self, tool: &str, casd: &Server) {
-        let redis = Server::start(Command::new("redis-server").args([
-            "--bind",
-            "127.0.0.1",
-            "--save",
-            "",
-            "--port",
-        ]));
+        let mut command = Command::new(self.bench.run("which redis-server").trim());
+        let redis = Server::start(command.args(["--bind", "127.0.0.1", "--save", "", "--port"]));
         // sccache has the checkout's path in its keys, so it is spared a second one.
         self.peer(tool, if tool == "sccache" { "b" } else { "a" }, redis.1);
         for delay in DELAYS {
