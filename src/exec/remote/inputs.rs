@@ -87,10 +87,10 @@ impl<'a> Inputs<'a> {
         let named =
             command.words().flat_map(|word| word.split('=')).map(|word| path::join(folder, word));
         for real in named.chain(declared).chain([folder.into()]) {
-            if action.owns(&self.roots.portable(&real)) || !self.add(&real) {
-                continue;
-            }
-            if path::extension(&real) == "py" {
+            // The way there may lead through the links of the build folder.
+            let portable = self.roots.portable(&path::tidy(&real));
+            let real = self.roots.real(&portable);
+            if !action.owns(&portable) && self.add(&real) && path::extension(&real) == "py" {
                 self.add_listing(path::parent(&real));
             }
         }

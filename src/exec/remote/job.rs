@@ -55,8 +55,6 @@ pub struct Report<'a> {
     /// Even of a failure, since they show which inputs were lacking.
     #[serde(borrow)]
     pub groups: Vec<Bytes<'a>>,
-    /// Why the groups may not tell the whole story.
-    pub doubt: Option<String>,
     /// `None` if the command failed, or its result holds on the worker only.
     pub outcome: Option<Outcome>,
     /// The bytes of each output.

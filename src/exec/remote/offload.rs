@@ -69,9 +69,6 @@ impl Executor<'_> {
                 .filter(|report: &Report| report.job == job_digest)
                 .and_then(|report| self.groups_of(&report).map(|groups| (report, groups)))
                 .ok_or_else(|| reject("a worker's report is damaged, or is another action's"))?;
-            if let Some(doubt) = &report.doubt {
-                return Err(reject(&format!("a worker could not observe an action: {doubt}")));
-            }
             if self.unused_output(graph, action, &groups).is_some() {
                 break;
             }

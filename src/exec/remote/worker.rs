@@ -6,11 +6,14 @@ use crate::exec::{Executor, Policy, Shared};
 use crate::facts::{Disk, Recorder, State};
 use crate::graph::{Action, Command, Style, Verb};
 use crate::remote::{Bytes, compress};
-use crate::sys::{fs, host};
+use crate::sys::{fs, host, process};
 use std::sync::Arc;
 
 /// Does the job in the current folder. A command that fails is reported, and is no error.
 pub fn work() -> Result<()> {
+    if !process::can_observe() {
+        return Err(Error::failed("its system forbids observing processes"));
+    }
     let (top, bytes) = (host::current_folder()?, fs::read(JOB)?);
     let job: Job =
         codec::decode(FORMAT, &bytes).ok_or_else(|| Error::invalid("the job is damaged"))?;
@@ -46,8 +49,9 @@ pub fn work() -> Result<()> {
     // What lies around the project here says nothing about what lies around it at home.
     let has_strayed = (evidence.groups.iter().flat_map(|group| group.facts()))
         .any(|(id, _)| path::is_within(&disk.query(id).subject, &top));
-    evidence.groups.retain(|_| !has_strayed);
-    let seen = seen.filter(|seen| !seen.local && !seen.located && !has_strayed);
+    let is_sure = !has_strayed && evidence.doubt.is_none();
+    evidence.groups.retain(|_| is_sure);
+    let seen = seen.filter(|seen| !seen.local && !seen.located && is_sure);
     let outcome = seen.map(|seen| seen.outcome);
 
     let groups: Vec<_> = evidence.groups.iter().map(|group| disk.encode_group(group)).collect();
@@ -55,7 +59,7 @@ pub fn work() -> Result<()> {
     let files = outputs.map(|output| fs::read(&disk.roots.real(&output.path)));
     let files = files.collect::<Result<Vec<_>>>()?;
     let [groups, files] = [&groups, &files].map(|all| all.iter().map(|one| Bytes(one)).collect());
-    let report = Report { job: Digest::of(&bytes), groups, doubt: evidence.doubt, outcome, files };
+    let report = Report { job: Digest::of(&bytes), groups, outcome, files };
     fs::write(&path::join(&top, REPORT), &top, &compress(&codec::encode(FORMAT, &report)))
 }
 
