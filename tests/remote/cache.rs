@@ -2,7 +2,7 @@
 
 use crate::project::{noise, project};
 use crate::server::Server;
-use crate::support::{BUILD, Fixture};
+use crate::support::{BUILD, Fixture, files_below};
 
 /// A new machine, and a server that has the results of another.
 fn warm(mut fixture: Fixture) -> (Fixture, Server) {
@@ -81,6 +81,35 @@ fn writing_sends_what_was_built_before_and_sends_it_once() {
     assert_eq!(fixture.build(&write).remote("uploaded"), 0);
     fixture.new_machine("second");
     fixture.build(&server.flag()).ran_nothing();
+}
+
+#[test]
+fn several_profiles_share_one_server() {
+    let (mut fixture, server) = (project(2), Server::casd());
+    let flags = format!("{} --profile debug --profile release", server.flag());
+    fixture.build(&format!("{flags} --remote-write")).quietly();
+    fixture.new_machine("second");
+    assert_eq!(fixture.build(&flags).ran_nothing().count("cached"), 12);
+    fixture.edit("parts/p0.c", "+ 0", "+ 5");
+    assert_eq!(fixture.build(&flags).quietly().count("ran"), 6);
+    fixture.assert_clean("");
+}
+
+#[test]
+fn a_generator_gets_the_objects_behind_what_it_uses() {
+    let fixture = project(2).with("seed", "1");
+    fixture.build("");
+    let object = files_below(&fixture.output("obj/lib")).remove(0);
+    let object = object.strip_prefix(fixture.output("")).unwrap().display();
+    let table = format!(
+        "[generate.copy]\ncommand = ['cat', 'seed', '${{out}}/../../{object}']\n\
+         uses = ['app']\nstdout = 'copy'\n[probe.stdio]"
+    );
+    fixture.edit("tepui.toml", "[probe.stdio]", &table);
+    let (fixture, server) = warm(fixture);
+    fixture.write("seed", "2");
+    assert_eq!(fixture.build(&server.flag()).quietly().ran(), ["copy"]);
+    fixture.assert_clean("");
 }
 
 #[test]
