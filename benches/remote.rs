@@ -13,7 +13,7 @@ mod workload;
 use line::Line;
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use support::{CHECKOUT, compare, summary};
 use tepui::{Request, Session};
 use workload::Nir;
@@ -58,6 +58,13 @@ impl Nir {
         self.bench.run("rm -rf cache ccache b/ours b/peer");
     }
 
+    /// A build that must find everything on the server. Gives its events.
+    fn restore(&self, port: u16, flag: &str) -> String {
+        let events = self.bench.run(&format!("{} {flag}", self.ours("b", port)));
+        assert_eq!(["ran", "probes"].map(|name| summary(&events, name)), [0, 0]);
+        events
+    }
+
     /// The seconds that a peer takes from nothing, and the hits and misses that it counted.
     fn peer(&self, tool: &str, checkout: &str, port: u16) -> (f64, [u64; 2]) {
         let bench = &self.bench;
@@ -97,7 +104,9 @@ impl Nir {
                 assert!(hits > 200 && misses < hits, "{hits} hits and {misses} misses");
                 self.new_runner();
                 rounds += 1;
-                (peer, self.bench.time(&[&self.ours("b", ours.port)]))
+                let started = Instant::now();
+                self.restore(ours.port, "");
+                (peer, started.elapsed().as_secs_f64())
             });
             eprintln!("{tool}: {}; tepui: {}", theirs.describe(rounds), ours.describe(rounds));
         }
@@ -108,8 +117,7 @@ impl Nir {
         for flag in ["", "--remote-objects"] {
             self.new_runner();
             let line = Line::to(casd.1, 20);
-            let events = self.bench.run(&format!("{} {flag}", self.ours("b", line.port)));
-            assert_eq!(["ran", "probes"].map(|name| summary(&events, name)), [0, 0]);
+            let events = self.restore(line.port, flag);
             let event = events.lines().rev().nth(1).unwrap();
             let [hits, calls] = ["hits", "calls"].map(|name| summary(event, name));
             println!("| `--remote` {flag} | {hits} | {calls} | {} |", line.describe(1));
