@@ -24,7 +24,15 @@ struct Pack<'a> {
     #[serde(borrow)]
     groups: Vec<Bytes<'a>>,
     /// The server's names for the outputs.
-    names: Vec<(Digest, BlobId)>,
+    names: Vec<(Digest, Name)>,
+}
+
+/// How a server has an output.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Name {
+    pub id: BlobId,
+    /// Where a server does not compress, the client does.
+    pub is_packed: bool,
 }
 
 /// Is copied whole, where a slice would be written byte by byte.
@@ -40,7 +48,7 @@ impl Serialize for Bytes<'_> {
 #[derive(Default)]
 pub struct Catalog {
     pub groups: Map<Digest, Arc<[u8]>>,
-    pub names: Map<Digest, BlobId>,
+    pub names: Map<Digest, Name>,
 }
 
 pub fn compress(bytes: &[u8]) -> Vec<u8> {
@@ -88,7 +96,7 @@ impl Catalog {
         // Sorted groups lie beside those that they resemble, and so compress far better.
         let groups: BTreeSet<&[u8]> = self.groups.values().map(|group| &**group).collect();
         let groups = groups.into_iter().map(Bytes).collect();
-        let names = self.names.iter().map(|(&digest, &id)| (digest, id)).collect();
+        let names = self.names.iter().map(|(&digest, &name)| (digest, name)).collect();
         Blob::of(compress(&codec::encode(FORMAT, &Pack { key, results, groups, names })))
     }
 }
@@ -107,12 +115,12 @@ mod tests {
             Entry { groups: vec![group], outcome: Outcome { outputs, ..Outcome::default() } };
         let pack = |catalog: &Catalog| match catalog.pack(key, vec![(key, entry.clone())]).source {
             Source::Bytes(bytes) => bytes.to_vec(),
-            Source::File(_) => unreachable!(),
+            _ => unreachable!(),
         };
         let mut catalog = Catalog::default();
         catalog.groups.insert(group, Arc::from(&b"group"[..]));
         assert!(Catalog::unpack(key, &pack(&catalog)).is_none());
-        catalog.names.insert(output, BlobId::of(b"output"));
+        catalog.names.insert(output, Name { id: BlobId::of(b"output"), is_packed: false });
         let bytes = pack(&catalog);
         assert!(Catalog::unpack(key, &bytes).unwrap().0[0].1.is_like(&entry));
         assert!(Catalog::unpack(group, &bytes).is_none());

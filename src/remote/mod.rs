@@ -22,10 +22,10 @@ pub use catalog::compress;
 pub use catalog::{Bytes, decompress};
 pub use server::{Blob, Node, Task};
 
-use crate::base::{Digest, Map, Result};
+use crate::base::{Digest, Map, Result, limits};
 use crate::events::Traffic;
 use crate::store::{Entry, Store};
-use catalog::{Catalog, Results};
+use catalog::{Catalog, Name, Results};
 use health::{Health, Use};
 use parking_lot::{Mutex, RwLock};
 use publish::Outbox;
@@ -83,9 +83,10 @@ fn connect(_: &Access) -> Result<Box<dyn Server>> {
     Err(error.hint("build it with the `remote` feature"))
 }
 
-/// Versions of tepui with other packs do not meet on a server.
+/// Versions of tepui with other packs do not meet on a server. Nor do those with another zstd,
+/// which could not make an evicted blob again under its name.
 fn document_key(name: Digest) -> Digest {
-    Digest::of_value(&(catalog::FORMAT, name))
+    Digest::of_value(&(catalog::FORMAT, zstd::zstd_safe::version_number(), name))
 }
 
 impl Remote {
@@ -146,17 +147,23 @@ impl Remote {
     }
 
     /// Readers for outputs of the entries. `None`, or a failed read, if one is gone.
-    pub fn download(&self, outputs: &[Digest]) -> Option<Vec<Download<'_>>> {
+    pub fn download<'a>(
+        &'a self,
+        outputs: &[Digest],
+    ) -> Option<impl Iterator<Item = Download<'a>>> {
         let name = |digest| self.catalog.read().names.get(digest).copied();
-        let ids: Vec<_> = outputs.iter().map(name).collect::<Option<_>>()?;
+        let names: Vec<Name> = outputs.iter().map(name).collect::<Option<_>>()?;
+        let ids: Vec<_> = names.iter().map(|name| name.id).collect();
         let readers =
             self.health.attempt(&self.access, Use::Reading, || self.server.read(&ids))??;
-        Some(
-            readers
-                .into_iter()
-                .map(|from| Download { from, remote: self, is_broken: false })
-                .collect(),
-        )
+        let download = |(mut from, name): (Box<dyn Read + 'a>, Name)| {
+            if name.is_packed {
+                from = Box::new(zstd::Decoder::new(from).ok()?.take(limits::UNPACKED_BYTES));
+            }
+            Some(Download { from, remote: self, is_broken: false })
+        };
+        // One at a time, since each decoder has buffers of its own.
+        Some(readers.into_iter().zip(names).map_while(download))
     }
 
     /// Notes a result that was taken, and the time that this spared the build.

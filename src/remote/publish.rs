@@ -2,7 +2,7 @@
 //!
 //! Outputs go first and the pack that names them last, so a reader never finds half a result.
 
-use super::catalog::Results;
+use super::catalog::{Name, Results};
 use super::health::Use;
 use super::{Blob, Document, Listing, Remote, Reply, Source, document_key};
 use crate::base::{Digest, Map};
@@ -71,17 +71,20 @@ impl Remote {
 
     /// Gives the offers whose outputs are all on the server now.
     fn send_outputs(&self, mut offers: Vec<Offer>) -> Reply<Vec<Offer>> {
-        let mut blobs = Vec::new();
-        offers.retain(|offer| self.describe(&offer.entry).map(|own| blobs.extend(own)).is_some());
+        let (mut blobs, pack) = (Vec::new(), !self.server.compresses()?);
+        offers.retain(|offer| {
+            self.describe(&offer.entry, pack).map(|own| blobs.extend(own)).is_some()
+        });
         let unsent = self.server.write(&blobs)?;
         let names = &self.catalog.read().names;
-        offers
-            .retain(|offer| offer.entry.outputs().all(|digest| !unsent.contains(&names[&digest])));
+        offers.retain(|offer| {
+            offer.entry.outputs().all(|digest| !unsent.contains(&names[&digest].id))
+        });
         Ok(offers)
     }
 
     /// Puts the entry into the catalog, and gives its outputs. `None` if the cache has lost a part.
-    fn describe(&self, entry: &Entry) -> Option<Vec<Blob>> {
+    fn describe(&self, entry: &Entry, pack: bool) -> Option<Vec<Blob>> {
         for &digest in &entry.groups {
             if !self.catalog.read().groups.contains_key(&digest) {
                 let group = self.store.blob(digest)?.into();
@@ -90,11 +93,12 @@ impl Remote {
         }
         let describe = |digest| {
             let file = self.store.blob_file(digest);
-            if let Some(&id) = self.catalog.read().names.get(&digest) {
-                return Some(Blob { id, source: Source::File(file) });
+            if let Some(&Name { id, is_packed }) = self.catalog.read().names.get(&digest) {
+                let source = if is_packed { Source::Packed(file) } else { Source::File(file) };
+                return Some(Blob { id, source });
             }
-            let (blob, _) = Blob::of_file(&file).ok().filter(|(_, actual)| *actual == digest)?;
-            self.catalog.write().names.insert(digest, blob.id);
+            let blob = Blob::of_file(&file, pack).filter(|_| self.store.has_blob(digest))?;
+            self.catalog.write().names.insert(digest, Name { id: blob.id, is_packed: pack });
             Some(blob)
         };
         entry.outputs().map(describe).collect()
@@ -109,7 +113,8 @@ impl Remote {
                 return None;
             }
             let older = Some(self.listing(*key)).filter(|older| !older.has(*key, entry))?;
-            let holds = entry.outputs().map(|digest| self.catalog.read().names[&digest]).collect();
+            let holds =
+                entry.outputs().map(|digest| self.catalog.read().names[&digest].id).collect();
             let document = self.merge(*key, vec![(*key, entry.clone())], &older, RESULTS_PER_KEY);
             Some(Document { holds, ..document })
         };

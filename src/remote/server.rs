@@ -6,9 +6,10 @@ use crate::sys::fs;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::sync::Arc;
 use std::time::Duration;
+use zstd::stream::read::Encoder;
 
 /// What a server knows a blob by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -27,6 +28,27 @@ pub struct Blob {
 pub enum Source {
     Bytes(Arc<[u8]>),
     File(String),
+    /// The file, compressed with zstd.
+    Packed(String),
+}
+
+impl Source {
+    /// A file that cannot be read comes out short, and so fails against its digest.
+    pub fn open(&self) -> Box<dyn Read + Send> {
+        let opened: Option<Box<dyn Read + Send>> = match self {
+            Self::Bytes(bytes) => return Box::new(Cursor::new(bytes.clone())),
+            Self::File(file) => fs::open(file).ok().map(|file| Box::new(file) as _),
+            Self::Packed(file) => {
+                let packed = fs::open(file).ok().and_then(|file| Encoder::new(file, 3).ok());
+                packed.map(|packed| Box::new(packed) as _)
+            }
+        };
+        opened.unwrap_or_else(|| Box::new(std::io::empty()))
+    }
+
+    pub fn is_there(&self) -> bool {
+        !matches!(self, Self::File(file) | Self::Packed(file) if !fs::is_file(file))
+    }
 }
 
 impl BlobId {
@@ -41,10 +63,17 @@ impl Blob {
         Self { id: BlobId::of(&bytes), source: Source::Bytes(bytes) }
     }
 
-    /// Also gives the digest that tepui knows the same bytes by.
-    pub fn of_file(file: &str) -> Result<(Self, Digest)> {
-        let (sha256, size, digest) = fs::measure(file)?;
-        Ok((Self { id: BlobId { sha256, size }, source: Source::File(file.into()) }, digest))
+    pub fn of_file(file: &str, packed: bool) -> Option<Self> {
+        let source = if packed { Source::Packed(file.into()) } else { Source::File(file.into()) };
+        let (mut hasher, mut size) = (Sha256::new(), 0);
+        let hash = |piece: &[u8]| {
+            hasher.update(piece);
+            size += piece.len() as u64;
+            Ok(())
+        };
+        fs::visit_pieces(source.open(), hash).ok()?.ok()?;
+        let id = BlobId { sha256: hasher.finalize().into(), size };
+        source.is_there().then_some(Self { id, source })
     }
 }
 
@@ -94,6 +123,9 @@ pub trait Server: Send + Sync {
     /// `None` if one of them is known to be gone. A reader checks its digest at its end, and fails
     /// with an error that holds a [`Fault`].
     fn read(&self, blobs: &[BlobId]) -> Reply<Option<Vec<Box<dyn Read + '_>>>>;
+
+    /// Whether blobs are compressed on their way.
+    fn compresses(&self) -> Reply<bool>;
 
     /// Sends those that the server lacks. Gives those that it still lacks, because they are too
     /// large for it or their file has changed.

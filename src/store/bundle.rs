@@ -22,8 +22,7 @@ pub struct Bundled {
 impl Store {
     /// Writes those of `results` that the cache has whole.
     pub fn export(&self, mut results: Vec<(Digest, Entry)>, file: &str) -> Result<Bundled> {
-        let is_sound = |digest| self.has_sound(digest, &self.blob_file(digest));
-        results.retain(|(_, entry)| entry.blobs().all(is_sound));
+        results.retain(|(_, entry)| entry.blobs().all(|digest| self.has_blob(digest)));
         // Groups resemble each other, so they compress best side by side.
         let groups = results.iter().flat_map(|(_, entry)| entry.groups.iter().copied());
         let blobs: indexmap::IndexSet<_> =

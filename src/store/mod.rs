@@ -140,6 +140,11 @@ impl Store {
         is_sound
     }
 
+    /// Whether it is there and sound.
+    pub fn has_blob(&self, digest: Digest) -> bool {
+        self.has_sound(digest, &self.blob_file(digest))
+    }
+
     pub fn put_blob(&self, digest: Digest, bytes: impl FnOnce() -> Vec<u8>) -> Result<()> {
         let file = self.blob_file(digest);
         if self.has_sound(digest, &file) { Ok(()) } else { self.write(&file, &bytes()) }

@@ -200,18 +200,16 @@ pub fn create_public_folder(path: &str) -> Result<()> {
 
 /// The SHA-256 digest in hexadecimal digits, and the BLAKE3 digest of the same bytes.
 pub fn sha256(path: &str) -> Result<(String, Digest)> {
-    measure(path).map(|(sha256, _, digest)| (Digest(sha256).to_string(), digest))
-}
-
-/// The SHA-256 digest, the size and the BLAKE3 digest of the same bytes.
-pub fn measure(path: &str) -> Result<([u8; 32], u64, Digest)> {
     let (mut sha256, mut blake3) = (<sha2::Sha256 as sha2::Digest>::new(), blake3::Hasher::new());
     read_in_pieces(path, |piece| {
         sha2::Digest::update(&mut sha256, piece);
         blake3.update(piece);
         Ok(())
     })?;
-    Ok((sha2::Digest::finalize(sha256).into(), blake3.count(), blake3.finalize().into()))
+    Ok((
+        sha2::Digest::finalize(sha256).iter().map(|byte| format!("{byte:02x}")).collect(),
+        blake3.finalize().into(),
+    ))
 }
 
 pub fn symlink(target: &str, link: &str) -> Result<()> {

@@ -129,10 +129,18 @@ fn a_blob_past_the_batch_limit_is_streamed() {
 }
 
 #[test]
+fn outputs_are_compressed_even_if_the_server_offers_no_compression() {
+    let table = "[generate.g]\ncommand = ['sh', '-c', 'yes | head -c 9M']\nstdout = 'data'";
+    let (fixture, server) = warm(Fixture::new(table));
+    assert!(fixture.build_exactly(&server.flag()).ran_nothing().remote("received") < 50_000);
+}
+
+#[test]
 fn many_large_outputs_of_one_action_do_not_block_each_other() {
-    let script = "for n in 1 2 3 4 5 6; do yes $n | head -c 9M >$0/$n; done";
-    let table =
-        format!("[generate.g]\ncommand = ['sh', '-c', '{script}', '${{out}}']\noutputs = ['1']");
+    let script = "import random, sys\nfor n in range(6): open(f'{sys.argv[1]}/{n}', 'wb').write(random.Random(n).randbytes(9 << 20))";
+    let table = format!(
+        "[generate.g]\ncommand = ['python3', '-c', {script:?}, '${{out}}']\noutputs = ['1']"
+    );
     let (fixture, server) = warm(Fixture::new(&table));
     fixture.build_exactly(&server.flag()).quietly().ran_nothing();
 }

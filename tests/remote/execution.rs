@@ -5,9 +5,8 @@ use crate::server::Server;
 use crate::support::{Fixture, Run, files_below, wait_until};
 use rustix::process::Signal;
 
-/// A machine under load must not make a worker look dead.
 fn flags(server: &Server) -> String {
-    format!("{} --remote-exec -j1 --remote-timeout 300", server.flag())
+    format!("{} --remote-exec -j1", server.flag())
 }
 
 fn build(fixture: &Fixture, server: &Server) -> Run {

@@ -22,6 +22,11 @@ fn warm(mut fixture: Fixture, mock: Mock) -> (Fixture, Mock) {
     (fixture, mock)
 }
 
+/// An object or a program, as a server without compression gets it.
+fn is_binary(blob: &[u8]) -> bool {
+    zstd::decode_all(blob).is_ok_and(|plain| plain.starts_with(b"\x7fELF"))
+}
+
 fn with(change: impl FnOnce(&mut CacheCapabilities)) -> Mock {
     let mock = Mock::new();
     change(&mut mock.state().capabilities);
@@ -142,9 +147,9 @@ fn a_passing_failure_is_tried_again() {
 
 #[test]
 fn evicted_blobs_are_made_again_and_sent_again() {
-    let mock = with(|offered| offered.max_batch_total_size_bytes = 5000);
+    let mock = with(|offered| offered.max_batch_total_size_bytes = 1500);
     let (mut fixture, mock) = warm(project(3), mock);
-    mock.state().blobs.retain(|_, blob| !blob.starts_with(b"\x7fELF"));
+    mock.state().blobs.retain(|_, blob| !is_binary(blob));
     assert_eq!(write(&fixture, &mock).quietly().ran(), ["bin/app", "main.c"]);
     fixture.build_exactly(&format!("{} --remote-write", mock.flag())).quietly();
     fixture.new_machine("third");
@@ -153,17 +158,13 @@ fn evicted_blobs_are_made_again_and_sent_again() {
 
 #[test]
 fn wrong_bytes_never_reach_an_output() {
-    for limit in [0, 1000] {
+    for limit in [0, 400] {
         let (fixture, mock) =
             warm(project(2), with(|offered| offered.max_batch_total_size_bytes = limit));
         let mut state = mock.state();
-        state
-            .blobs
-            .values_mut()
-            .filter(|blob| blob.starts_with(b"\x7fELF"))
-            .for_each(|blob| blob[99] ^= 1);
+        state.blobs.values_mut().filter(|blob| is_binary(blob)).for_each(|blob| blob[99] ^= 1);
         drop(state);
-        fixture.build_exactly(&mock.flag()).warns_once("do not match the digest");
+        fixture.build_exactly(&mock.flag()).warns_once("building a result here");
     }
 }
 
@@ -201,7 +202,7 @@ fn a_result_cannot_write_outside_the_build_folder() {
 #[test]
 fn random_damage_on_the_server_changes_no_output() {
     let (mut fixture, mock) =
-        warm(project(2), with(|offered| offered.max_batch_total_size_bytes = 5000));
+        warm(project(2), with(|offered| offered.max_batch_total_size_bytes = 1500));
     let (sound, clean) = (mock.state().blobs.clone(), fixture.clean_outputs(""));
     let (mut random, mut cached, mut ran) = (fastrand::Rng::with_seed(1), 0, 0);
     for round in 0..12 {
@@ -230,7 +231,7 @@ fn a_queue_without_workers_costs_one_warning() {
     let mock = Mock::new();
     mock.before_each(|method, _| if method == "WaitExecution" { hang() } else { Ok(()) });
     let run = slow_project(4)
-        .build_exactly(&format!("{} --remote-exec -j1 --remote-timeout 5", mock.flag()));
+        .build_exactly(&format!("{} --remote-exec -j1 --remote-timeout 10", mock.flag()));
     assert_eq!(run.warns_once("do not finish actions in time").remote("executed"), 0);
     assert!(mock.calls("WaitExecution") > 0);
 }

@@ -56,7 +56,7 @@ impl Mock {
     }
 
     pub fn flag(&self) -> String {
-        format!("--remote grpc://127.0.0.1:{}/main", self.port())
+        format!("--remote grpc://127.0.0.1:{}/main --remote-timeout 300", self.port())
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {

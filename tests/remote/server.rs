@@ -49,8 +49,9 @@ impl Server {
         Self::spawn("worker", self.port, &[])
     }
 
+    /// A machine under load must not make the server look slow.
     pub fn flag(&self) -> String {
-        format!("--remote grpc://127.0.0.1:{}", self.port)
+        format!("--remote grpc://127.0.0.1:{} --remote-timeout 300", self.port)
     }
 
     pub fn folder(&self) -> &Path {

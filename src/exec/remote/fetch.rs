@@ -59,7 +59,7 @@ impl Executor<'_> {
 
     fn download(&self, remote: &Remote, action: &Action, outcome: &Outcome) -> Option<()> {
         let digests: Vec<_> = outcome.outputs.iter().map(|output| output.digest).collect();
-        let mut readers = remote.download(&digests)?.into_iter();
+        let mut readers = remote.download(&digests)?;
         let write = |digest, draft| {
             let Some(mut from) = readers.next() else { return false };
             let filled = store::fill(&mut from, draft, digest);

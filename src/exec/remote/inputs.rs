@@ -43,7 +43,7 @@ impl Files {
 
     pub fn node(&self, real: &str) -> Option<Node> {
         let file = self.get(real);
-        let blob = file.blob.get_or_init(|| Some(Blob::of_file(real).ok()?.0)).clone()?;
+        let blob = file.blob.get_or_init(|| Blob::of_file(real, false)).clone()?;
         Some(Node::File { blob, executable: file.stamp.is_executable() })
     }
 }

@@ -113,6 +113,10 @@ impl Server for Client {
         self.download(blobs)
     }
 
+    fn compresses(&self) -> Reply<bool> {
+        self.capabilities().map(|offered| offered.compressed_streams && offered.compressed_batches)
+    }
+
     fn write(&self, blobs: &[Blob]) -> Reply<Set<BlobId>> {
         self.require_updates()?;
         self.upload(blobs)

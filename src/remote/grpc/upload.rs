@@ -7,11 +7,9 @@ use super::capabilities::{ZSTD, weight};
 use super::combiner::fitting;
 use super::{Blob, BlobId, Client, Fault, Reply, api, blob_id};
 use crate::base::{Map, Set};
-use crate::remote::Source;
-use crate::sys::fs;
 use bazel_remote_apis::google::bytestream::WriteRequest;
 use bazel_remote_apis::google::bytestream::byte_stream_client::ByteStreamClient;
-use std::io::{Cursor, Read};
+use std::io::Read;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use tonic::Code;
@@ -20,19 +18,6 @@ use tonic::Code;
 const DIGESTS_PER_QUESTION: usize = 10_000;
 const PIECE: u64 = 1 << 20;
 const LEVEL: i32 = 1;
-
-impl Blob {
-    /// A file that cannot be read comes out short, and so fails against its digest.
-    fn open(&self) -> Box<dyn Read + Send> {
-        match &self.source {
-            Source::Bytes(bytes) => Box::new(Cursor::new(bytes.clone())),
-            Source::File(file) => match fs::open(file) {
-                Ok(file) => Box::new(file.take(self.id.size)),
-                Err(_) => Box::new(std::io::empty()),
-            },
-        }
-    }
-}
 
 impl Client {
     /// Gives those that could not be sent.
@@ -47,8 +32,7 @@ impl Client {
         let (mut unsent, mut small) = (Set::default(), Vec::new());
         for id in self.find_missing(&ids)? {
             let Some(&blob) = new.get(&id) else { continue };
-            let is_here = !matches!(&blob.source, Source::File(file) if !fs::is_file(file));
-            let can_go = is_here && id.size <= capabilities.blob_bytes;
+            let can_go = blob.source.is_there() && id.size <= capabilities.blob_bytes;
             if can_go && weight(id) <= capabilities.batch_bytes {
                 small.push(blob);
             } else if !can_go || !self.write_stream(blob, capabilities.compressed_streams)? {
@@ -88,7 +72,7 @@ impl Client {
         for blob in blobs {
             unsent.insert(blob.id);
             let mut data = Vec::with_capacity(blob.id.size as usize);
-            if blob.open().read_to_end(&mut data).is_ok() && BlobId::of(&data) == blob.id {
+            if blob.source.open().read_to_end(&mut data).is_ok() && BlobId::of(&data) == blob.id {
                 let packed = compress.then(|| zstd::bulk::compress(&data, LEVEL).ok()).flatten();
                 let packed = packed.filter(|packed| packed.len() < data.len());
                 let (data, compressor) = packed.map_or((data, 0), |packed| (packed, ZSTD));
@@ -115,8 +99,8 @@ impl Client {
             // A try that broke off may have left a part under its name.
             let folder = format!("uploads/{}/", uuid::Uuid::new_v4());
             let from = match compress {
-                true => Box::new(zstd::stream::read::Encoder::new(blob.open(), LEVEL)?),
-                false => blob.open(),
+                true => Box::new(zstd::stream::read::Encoder::new(blob.source.open(), LEVEL)?),
+                false => blob.source.open(),
             };
             let requests = pieces(self.resource(&folder, blob.id, compress), from, sent.clone());
             ByteStreamClient::new(self.transport())
