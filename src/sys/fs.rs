@@ -58,15 +58,22 @@ pub fn read_input(path: &str, limit: u64) -> Result<Vec<u8>> {
 }
 
 /// Hands `visit` the file piece by piece.
-pub fn read_in_pieces(path: &str, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-    let mut file = open(path)?;
+pub fn read_in_pieces(path: &str, visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    visit_pieces(open(path)?, visit)?.map_err(cannot("read", path))
+}
+
+/// The outer error is that of `visit`, and the inner that of `from`.
+pub fn visit_pieces(
+    mut from: impl Read,
+    mut visit: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<io::Result<()>> {
     let mut buffer = [0; 64 << 10];
     loop {
-        match file.read(&mut buffer) {
-            Ok(0) => return Ok(()),
+        match from.read(&mut buffer) {
+            Ok(0) => return Ok(Ok(())),
             Ok(length) => visit(&buffer[..length])?,
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => return Err(cannot("read", path)(error)),
+            Err(error) => return Ok(Err(error)),
         }
     }
 }
