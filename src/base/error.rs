@@ -56,11 +56,12 @@ struct Details {
     message: String,
     span: Option<Span>,
     hint: Option<String>,
+    missing: Option<super::Missing>,
 }
 
 impl Error {
     fn new(kind: ErrorKind, message: String) -> Self {
-        Self(Box::new(Details { kind, message, span: None, hint: None }))
+        Self(Box::new(Details { kind, message, span: None, hint: None, missing: None }))
     }
 
     pub fn failed(message: impl Into<String>) -> Self {
@@ -84,6 +85,16 @@ impl Error {
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = Some(hint.into());
         self
+    }
+
+    /// Notes what has to be installed.
+    pub(crate) fn for_want_of(mut self, missing: super::Missing) -> Self {
+        self.0.missing = Some(missing);
+        self
+    }
+
+    pub(crate) fn missing(&self) -> Option<&super::Missing> {
+        self.0.missing.as_ref()
     }
 
     /// Adds a line that says which part of the work this happened in.

@@ -4,12 +4,14 @@ pub mod codec;
 mod digest;
 mod error;
 pub mod limits;
+mod missing;
 pub mod path;
 mod roots;
 pub mod text;
 
 pub use digest::Digest;
 pub use error::{Error, ErrorKind, Result, SourceFile, Span};
+pub use missing::Missing;
 pub use roots::Roots;
 
 pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;

@@ -126,6 +126,8 @@ pub enum Command {
     /// Look after the cache
     #[command(subcommand)]
     Cache(Cache),
+    #[command(flatten)]
+    Everyday(super::everyday::Command),
 }
 
 #[derive(Subcommand)]

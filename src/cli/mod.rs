@@ -2,6 +2,7 @@
 
 mod arguments;
 mod embed;
+mod everyday;
 mod junit;
 mod report;
 mod tables;
@@ -78,6 +79,9 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
         return Ok(0);
     }
     forward_signals();
+    if let Command::Everyday(command) = command {
+        return everyday::run(command, &request, reporter);
+    }
     let (dry_run, results) = (request.dry_run, junit::Junit::default());
     let wants_results = matches!(command, Command::Test { junit: Some(_), .. });
     let listener = |event: &Event| {
@@ -178,7 +182,9 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
             let advice = session.advise_batches(&target, size.map(|size| size as usize))?;
             reporter.answer("batch", json!(advice), || tables::batch_advice(&advice));
         }
-        Command::Embed(_) | Command::Spirv(_) => unreachable!("it needs no session"),
+        Command::Embed(_) | Command::Spirv(_) | Command::Everyday(_) => {
+            unreachable!("it needs no session")
+        }
     }
     Ok(0)
 }

@@ -96,14 +96,15 @@ pub fn spirv(info: &Info) -> String {
     text
 }
 
+/// As a recipe spells it.
+pub fn array(names: &[String]) -> String {
+    // A JSON string is a TOML string too.
+    let quoted = names.iter().map(|name| serde_json::json!(name.replace("${", "$${")).to_string());
+    format!("[{}]", quoted.collect::<Vec<_>>().join(", "))
+}
+
 /// Valid TOML, with the reasons as comments.
 pub fn batch_advice(advice: &BatchAdvice) -> String {
-    // A JSON string is a TOML string too.
-    let array = |names: &[String]| {
-        let quoted =
-            names.iter().map(|name| serde_json::json!(name.replace("${", "$${")).to_string());
-        format!("[{}]", quoted.collect::<Vec<_>>().join(", "))
-    };
     let mut text = String::new();
     for conflict in &advice.conflicts {
         text += &format!("# {}: {}", conflict.file, conflict.reason).replace(char::is_control, " ");

@@ -98,6 +98,11 @@ impl Seal {
         self.files.lock().push((real.to_owned(), sight, Stamp::settled(|| Stamp::of(sight, real))));
     }
 
+    #[cfg(feature = "cli")]
+    pub fn files(&self) -> Vec<String> {
+        self.files.lock().iter().map(|(file, ..)| file.clone()).collect()
+    }
+
     /// Reads a recipe or toolchain file.
     pub fn read(&self, real: &str) -> Result<Vec<u8>> {
         self.watch(Sight::File, real);

@@ -109,6 +109,11 @@ impl State {
         self.records.read().get(name).cloned()
     }
 
+    #[cfg(feature = "cli")]
+    pub fn records(&self) -> Vec<Arc<Record>> {
+        self.records.read().values().cloned().collect()
+    }
+
     pub fn insert(&self, name: Arc<str>, record: Arc<Record>) {
         self.records.write().insert(name, record);
         self.changed.store(true, Ordering::Relaxed);

@@ -2,6 +2,7 @@
 
 use crate::base::{Digest, Map, Roots, path};
 use crate::graph::{Graph, Verb};
+use crate::toolchain::Compiler;
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -19,9 +20,11 @@ pub fn write_compile_commands(graph: &Graph, roots: &Roots, out: &mut dyn Write)
     out.write_all(b"[")?;
     for action in graph.actions.iter().filter(|action| action.verb == Verb::Compile) {
         let Some(command) = action.command() else { continue };
-        let flags = shared
-            .entry(command.shared.digest())
-            .or_insert_with(|| command.shared.iter().map(|flag| roots.real_text(flag)).collect());
+        let flags = shared.entry(command.shared.digest()).or_insert_with(|| {
+            // It matters only behind the build folder's links, and clangd takes it for an error.
+            let flags = command.shared.iter().filter(|flag| *flag != Compiler::HEADERS_AS_FOUND);
+            flags.map(|flag| roots.real_text(flag)).collect()
+        });
         for (index, source) in action.inputs.iter().enumerate() {
             let file = roots.real(source);
             // Whoever repeats the command of one file must not overwrite the object of its batch.

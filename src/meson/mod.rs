@@ -13,11 +13,12 @@ mod language;
 mod objects;
 mod options;
 mod paths;
+mod survey;
 mod syntax;
 
 use crate::base::{Result, Span};
-use crate::model::{Delivery, Profile, Target, TargetId};
-use crate::probe::{Finder, Given};
+use crate::model::{Delivery, OptionValue, Profile, Target, TargetId};
+use crate::probe::{Finder, Given, Survey};
 use inquiry::Memory;
 use interpreter::Interpreter;
 use objects::Object;
@@ -45,6 +46,7 @@ pub struct Task<'a> {
     pub variables: &'a [(String, String)],
     /// Whether other targets may use the dependencies in the project's variables.
     pub exports: bool,
+    pub survey: Option<&'a Survey>,
 }
 
 pub struct Evaluated {
@@ -56,8 +58,7 @@ pub struct Evaluated {
     /// Dependencies, by the names of their variables.
     pub exported: Vec<TargetId>,
     pub delivery: Delivery,
-    /// The main project's own, each with its value and description.
-    pub options: Vec<[String; 3]>,
+    pub options: Vec<OptionValue>,
     /// What the build files say, and whether each is a warning.
     pub remarks: Vec<(String, bool)>,
 }
@@ -68,6 +69,7 @@ pub fn evaluate(task: &Task) -> Result<Evaluated> {
         let mut interpreter = Interpreter::new(task, &mut memory);
         let outcome = interpreter.run_main();
         if !interpreter.is_guessing() {
+            interpreter.tell_options(outcome.is_ok());
             return outcome.and_then(|()| emit::finish(interpreter));
         }
         memory.questions.settle(task.finders[0].world)?;

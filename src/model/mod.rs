@@ -5,10 +5,12 @@
 
 mod embed;
 mod layout;
+mod option;
 mod spelled;
 
 pub use embed::{Array, Embed, Packing};
 pub use layout::{Layout, Machine};
+pub use option::OptionValue;
 pub use spelled::{Configured, Delivery, Goods, Overlay, Parcel, Product, Step};
 
 use crate::base::{Span, path};

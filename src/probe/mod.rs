@@ -4,11 +4,15 @@
 //! same rule as a compile. Front ends collect [`Questions`] and have them answered all at once.
 
 mod finder;
+mod findings;
 mod place;
 mod prober;
 mod questions;
 
 pub use finder::Finder;
+#[cfg(feature = "cli")]
+pub use findings::Findings;
+pub use findings::Survey;
 pub use place::Place;
 pub use prober::{Prober, is_for_linker};
 pub use questions::{Questions, script_probe};

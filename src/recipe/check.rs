@@ -44,8 +44,7 @@ fn check_value(value: &Node, key: &Key, siblings: &[Key], title: &str) -> Result
             return check_table(value, keys, title, &value.span);
         }
         (Shape::Additions, Data::List(additions)) => {
-            let addable = siblings.iter().filter(|key| key.can_be_added());
-            let keys: Vec<Key> = addable.map(|key| Key { required: false, ..*key }).collect();
+            let keys = Key::addable(siblings);
             let title = format!("[{}.add]]", title.trim_end_matches(']'));
             return additions.iter().try_for_each(|addition| match addition.data {
                 Data::Table(_) => check_table(addition, &keys, &title, &addition.span),

@@ -3,6 +3,8 @@
 //! Expressions stay as text here; `resolve` evaluates them.
 
 mod check;
+#[cfg(feature = "cli")]
+pub mod json_schema;
 mod node;
 pub mod schema;
 

@@ -57,8 +57,11 @@ const fn required(name: &'static str, shape: Shape, meaning: &'static str) -> Ke
 }
 
 impl Key {
-    pub(super) fn can_be_added(&self) -> bool {
-        matches!(self.shape, List | Map | Table(_)) || self.name == WHEN.name
+    /// The keys of an `add` table inside a table with `keys`.
+    pub(super) fn addable(keys: &[Self]) -> Vec<Self> {
+        let fits =
+            |key: &&Self| matches!(key.shape, List | Map | Table(_)) || key.name == WHEN.name;
+        keys.iter().filter(fits).map(|key| Self { required: false, ..*key }).collect()
     }
 }
 

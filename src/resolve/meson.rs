@@ -1,7 +1,7 @@
 //! The `[meson]` table: hands a project to the Meson front end, and names its targets in the recipe.
 
 use super::fields::Fields;
-use super::{OptionValue, Resolver, Step, World, expression, options, scope};
+use super::{Resolver, Step, World, expression, options, scope};
 use crate::base::{Span, path};
 use crate::meson::{self, Evaluated, Task};
 use crate::model::{Body, Target};
@@ -78,6 +78,7 @@ impl Resolver<'_> {
             profile: self.choices.is_profile_chosen.then(|| &self.profiles[self.choices.profile]),
             programs: &programs,
             variables: &variables,
+            survey: self.choices.survey,
             exports: self
                 .recipe
                 .tables
@@ -113,12 +114,7 @@ impl Resolver<'_> {
             self.declared.insert(key.clone(), target.span.clone());
             names.push((key, id));
         }
-        let options = evaluated.options.iter().cloned();
-        self.options.extend(options.map(|[name, value, description]| OptionValue {
-            name,
-            value,
-            description,
-        }));
+        self.options.extend(evaluated.options.iter().cloned());
         let Evaluated { targets, named, default, delivery, remarks, .. } = evaluated;
         self.foreign = super::edges::Foreign {
             targets,

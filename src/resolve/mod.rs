@@ -23,16 +23,17 @@ mod probes;
 mod profile;
 mod scope;
 mod sources;
+mod survey;
 mod targets;
 mod tools;
 
+pub use crate::model::OptionValue;
 pub use machines::Resolved;
-pub use options::OptionValue;
 
 use crate::base::{Digest, Error, Map, Result, Span, limits};
 use crate::graph::Action;
 use crate::model::{Language, PerLanguage, Profile, Source};
-use crate::probe::{Given, Questions, Reply, World};
+use crate::probe::{Given, Questions, Reply, Survey, World};
 use crate::recipe::{Kind, Recipe, Table};
 use crate::toolchain::{Compiler, Environment, Toolchain};
 use edges::Draft;
@@ -54,6 +55,8 @@ pub struct Choices<'a> {
     /// For tools that the build runs.
     pub build_toolchain: &'a Toolchain,
     pub environment: &'a Environment,
+    /// Set to go on past errors, and gather them here.
+    pub survey: Option<&'a Survey>,
 }
 
 /// Why a table cannot be finished now.
@@ -175,7 +178,7 @@ impl<'a> Resolver<'a> {
             while let Some(mut pending) = ready.pop_front() {
                 match self.step(&mut pending, &mut ready, world) {
                     Ok(()) => {}
-                    Err(Halt::Error(error)) => return Err(error),
+                    Err(Halt::Error(error)) => self.tolerate(error, pending.table)?,
                     Err(Halt::Reply) => asking.push(pending),
                     Err(Halt::Name(kind, name, span)) => {
                         ready.extend(
@@ -186,8 +189,12 @@ impl<'a> Resolver<'a> {
                         naming.entry((kind, name)).or_default().push((pending, span))
                     }
                     Err(Halt::Compiler(language)) => {
-                        self.identify(language, world.ok_or_else(|| too_early(pending.table))?)?;
-                        ready.push_front(pending);
+                        match self
+                            .identify(language, world.ok_or_else(|| too_early(pending.table))?)
+                        {
+                            Ok(()) => ready.push_front(pending),
+                            Err(error) => self.tolerate(error, pending.table)?,
+                        }
                     }
                 }
                 for defined in self.scope.take_defined() {
@@ -199,7 +206,10 @@ impl<'a> Resolver<'a> {
             ready.extend(self.wake_what_is_used());
             match (asking.first(), world) {
                 _ if !ready.is_empty() => continue,
-                (None, _) => return self.explain_stuck(naming, world.is_some()),
+                (None, _) => {
+                    self.conclude_survey(world)?;
+                    return self.explain_stuck(naming, world.is_some());
+                }
                 (Some(pending), None) => return Err(too_early(pending.table)),
                 (Some(_), Some(world)) => self.questions.settle(world)?,
             }

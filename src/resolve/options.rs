@@ -2,21 +2,12 @@
 
 use super::expression::{is_list, to_text};
 use super::fields::Fields;
-use super::{Given, Resolver, Step};
+use super::{Given, OptionValue, Resolver, Step};
 use crate::base::{Error, Result, Span, text};
 use crate::recipe::Kind;
 use minijinja::Value;
 
 pub const FEATURE: [&str; 3] = ["auto", "enabled", "disabled"];
-
-/// An option as it came out, for showing to users.
-#[derive(Clone, Debug, serde::Serialize)]
-pub struct OptionValue {
-    pub name: String,
-    /// As `-D` would spell it.
-    pub value: String,
-    pub description: String,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Type {
@@ -112,6 +103,10 @@ impl Resolver<'_> {
             name: fields.name.to_owned(),
             value: words.join(","),
             description,
+            kind: TYPES[kind as usize].0,
+            choices: declared.choices,
+            origin: given
+                .map_or(OptionValue::DEFAULT.into(), |it| OptionValue::given_at(it.span.as_ref())),
         });
         Ok(value)
     }

@@ -6,7 +6,7 @@ use super::fields::Fields;
 use super::scope::{self, Record};
 use super::tools::Need;
 use super::{Reply, Resolver, Step, World};
-use crate::base::{Map, path};
+use crate::base::{Map, Missing, path};
 use crate::model::{Body, Flags, Interface, Language};
 use crate::probe::script_probe;
 use minijinja::Value;
@@ -104,6 +104,12 @@ impl Resolver<'_> {
         let package = match found {
             Ok(package) => package,
             Err(why) if need == Need::Required => {
+                let pkg_config = &self.toolchain_of(fields)?.pkg_config;
+                let what = match (&tool, self.finder(world).find_tool(pkg_config)) {
+                    (Some(tool), _) => Missing::Program(tool.clone()),
+                    (None, None) => Missing::Program(pkg_config.words[0].clone()),
+                    (None, Some(_)) => Missing::Package(name.clone()),
+                };
                 let advice = match tool {
 _ if self.toolchain_of(fields)?.platform.is_some() => "install it for the target, where the toolchain's `pkg_config.libdir` or `programs` lead".into(),
                     Some(tool) => {
@@ -113,7 +119,7 @@ _ if self.toolchain_of(fields)?.platform.is_some() => "install it for the target
                         "install the package that has `{name}.pc`, or add its folder to `PKG_CONFIG_PATH`"
                     ),
                 };
-                return Err(fields.lacking(why, advice));
+                return Err(fields.lacking(what, why, advice));
             }
             Err(_) => {
                 return Ok((

@@ -2,7 +2,7 @@
 
 use super::fields::Fields;
 use super::{Halt, Resolver, Step, World, scope};
-use crate::base::{Result, Roots, Span, path, text};
+use crate::base::{Missing, Result, Roots, Span, path, text};
 use crate::probe::{Place, script_probe};
 use minijinja::Value;
 
@@ -29,9 +29,11 @@ impl Fields<'_> {
     }
 
     /// The error for something required that is missing. The table's `hint` replaces `advice`.
-    pub fn lacking(&self, message: String, advice: String) -> Halt {
+    pub fn lacking(&self, what: Missing, message: String, advice: String) -> Halt {
         match self.text("hint") {
-            Ok(hint) => self.table.span.error(message).hint(hint.unwrap_or(advice)).into(),
+            Ok(hint) => {
+                self.table.span.error(message).hint(hint.unwrap_or(advice)).for_want_of(what).into()
+            }
             Err(halt) => halt,
         }
     }
@@ -59,7 +61,9 @@ impl Resolver<'_> {
                 }
                 (false, _) => String::from("install it, or put its folder on `PATH`"),
             };
-            span.error(format!("cannot find the program `{name}`")).hint(hint)
+            span.error(format!("cannot find the program `{name}`"))
+                .hint(hint)
+                .for_want_of(Missing::Program(name.into()))
         })
     }
 
@@ -86,10 +90,13 @@ impl Resolver<'_> {
         }
         let missing = format!("cannot find the program {}", text::list(&names));
         match (need, lacking_modules.is_empty()) {
-            (Need::Required, true) => {
-                Err(fields.lacking(missing, "install it, or put its folder on `PATH`".into()))
-            }
+            (Need::Required, true) => Err(fields.lacking(
+                Missing::Program(names.first().cloned().unwrap_or_default()),
+                missing,
+                "install it, or put its folder on `PATH`".into(),
+            )),
             (Need::Required, false) => Err(fields.lacking(
+                Missing::Modules(modules.clone()),
                 format!(
                     "none of {} can import {}",
                     text::list(&lacking_modules),

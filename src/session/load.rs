@@ -1,6 +1,7 @@
 //! From a request to a graph of actions in each build folder.
 
 use super::goals::Selector;
+use super::journal::Journal;
 use super::site::{Site, folders_of};
 use super::world::Window;
 use super::{Session, Variant};
@@ -54,6 +55,11 @@ impl Session<'_> {
         dry_run: bool,
         act: impl FnOnce(&[Loaded]) -> Result<T>,
     ) -> Result<T> {
+        let journal = Journal::start();
+        let listener = |event: &Event| {
+            journal.record(event);
+            (self.listener)(event);
+        };
         let sites = variants
             .iter()
             .map(|variant| self.open(variant, manner.installing))
@@ -71,7 +77,7 @@ impl Session<'_> {
             roomy: policy.memory / policy.jobs as u64 >= ROOMY,
             ..manner
         };
-        let shared = Shared::new(policy, store, self.listener);
+        let shared = Shared::new(policy, store, &listener);
         let executors: Vec<_> = sites
             .iter()
             .map(|site| {
@@ -92,6 +98,7 @@ impl Session<'_> {
         });
         let result = loaded.collect::<Result<Vec<_>>>().and_then(|loaded| {
             let result = act(&loaded);
+            journal.save(&loaded);
             discard(Vec::from_iter(
                 loaded.into_iter().map(|loaded| (loaded.project, loaded.lowered)),
             ));

@@ -4,7 +4,10 @@ mod batches;
 mod build;
 mod folder;
 mod goals;
+#[cfg(feature = "cli")]
+pub mod insight;
 mod install;
+mod journal;
 mod load;
 mod mirror;
 mod overlay;
@@ -38,6 +41,8 @@ pub struct Session<'a> {
     listener: Listener<'a>,
     /// Set for the builds that `verify` compares.
     trial: Option<verify::Trial>,
+    /// Set for `doctor`, which goes on past errors.
+    survey: Option<&'a crate::probe::Survey>,
 }
 
 impl<'a> Session<'a> {
@@ -45,7 +50,7 @@ impl<'a> Session<'a> {
     pub fn new(request: Request, listener: Listener<'a>) -> Result<Self> {
         let settings = Settings::new(&request)?;
         let environment = Environment::capture(&settings.here, host::variable);
-        Ok(Self { request, settings, environment, listener, trial: None })
+        Ok(Self { request, settings, environment, listener, trial: None, survey: None })
     }
 
     pub fn store(&self) -> &Store {

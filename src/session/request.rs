@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 const DEFAULT_CACHE_LIMIT: u64 = 10 << 30;
 
-const KEYS: &[Key] = &[
+pub const KEYS: &[Key] = &[
     key("cache", Shape::Text, "the cache's folder"),
     key("cache_limit", Shape::Text, "the cache's greatest size, such as `10G`"),
     key("downloads", Shape::Text, "the folder of source archives"),

@@ -61,7 +61,11 @@ impl Session<'_> {
         )
     }
 
-    fn read_inputs(&self, variant: &Variant, installing: Option<&Installing>) -> Result<Inputs> {
+    pub(super) fn read_inputs(
+        &self,
+        variant: &Variant,
+        installing: Option<&Installing>,
+    ) -> Result<Inputs> {
         let (seal, file) = (Seal::default(), self.settings.find_recipe()?);
         let recipe = Recipe::load(&file, &mut |file| seal.read(file))?;
         let project = path::parent(&file).to_owned();
@@ -115,6 +119,7 @@ impl Session<'_> {
             toolchain: &inputs.toolchain,
             build_toolchain: &inputs.build_toolchain,
             environment: &self.environment,
+            survey: self.survey,
         };
         Resolver::new(&inputs.recipe, choices)
     }

@@ -158,6 +158,7 @@ impl Session<'_> {
             name.to_owned()
         };
         Session {
+            survey: None,
             request: Request { no_cache: true, provenance: None, ..self.request.clone() },
             settings: Settings {
                 variants: vec![variant.clone()],

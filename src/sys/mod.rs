@@ -13,6 +13,8 @@ pub mod process;
 mod sandbox;
 mod stamp;
 mod strays;
+#[cfg(feature = "cli")]
+pub mod watch;
 
 pub use jobs::Jobs;
 pub use observe::{Access, Observer};

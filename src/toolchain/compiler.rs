@@ -110,6 +110,9 @@ impl Language {
 }
 
 impl Compiler {
+    /// Otherwise GCC swaps a system header's path for the real one when that is shorter.
+    pub const HEADERS_AS_FOUND: &str = "-fno-canonical-system-headers";
+
     pub fn new(
         program: Vec<String>,
         identity: Identity,
@@ -181,8 +184,7 @@ impl Compiler {
     pub fn path_flags(&self) -> Vec<String> {
         let maps =
             [Roots::PROJECT, Roots::SOURCES].map(|link| format!("-ffile-prefix-map={link}/="));
-        // Otherwise GCC swaps a system header's path for the real one when that is shorter.
-        let as_found = (!self.identity.clang).then(|| "-fno-canonical-system-headers".into());
+        let as_found = (!self.identity.clang).then(|| Self::HEADERS_AS_FOUND.into());
         maps.into_iter().chain(as_found).collect()
     }
 

@@ -31,7 +31,7 @@ const SHORT_NAMES: [(&str, &str); 6] = [
     ("android", "aarch64-linux-android"),
 ];
 
-const KEYS: &[Key] = &[
+pub const KEYS: &[Key] = &[
     key("extends", Text, "a bundled toolchain or a file to start from"),
     key(
         "target",

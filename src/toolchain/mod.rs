@@ -10,6 +10,8 @@ mod tool;
 
 pub use compiler::{Compiler, Identity};
 pub use environment::Environment;
+#[cfg(feature = "cli")]
+pub use files::KEYS;
 pub use files::{Surroundings, is_file, name};
 pub use platform::{Platform, debian_package};
 pub use tool::{Tool, spellings};

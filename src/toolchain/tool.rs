@@ -1,7 +1,7 @@
 //! A program that a toolchain names, before it is looked for.
 
 use super::debian_package;
-use crate::base::{Error, Result, Span, path};
+use crate::base::{Error, Missing, Result, Span, path};
 use crate::recipe::Node;
 
 /// Their servers read files where tepui cannot see it, and tepui is a cache already.
@@ -74,7 +74,8 @@ impl Tool {
         let other = self.variable.map_or("give its path in a toolchain file".into(), |name| {
             format!("name another with `{name}`")
         });
-        let error = Error::invalid(format!("cannot find the {role} `{}`", self.words[0]));
+        let error = Error::invalid(format!("cannot find the {role} `{}`", self.words[0]))
+            .for_want_of(Missing::Program(self.words[0].clone()));
         self.blame(error).hint(format!("install it{package}, or {other}"))
     }
 }

@@ -13,7 +13,7 @@ use super::language::version_matches;
 use super::objects::{Dependency, Object, Side};
 use super::options::Assignment;
 use super::{Call, Value};
-use crate::base::{Error, Result, Span, text};
+use crate::base::{Error, Missing, Result, Span, text};
 use std::rc::Rc;
 
 const KEYWORDS: [&str; 20] = [
@@ -157,7 +157,13 @@ impl Interpreter<'_> {
             name: names.first().cloned().unwrap_or_default(),
             ..Dependency::default()
         };
-        need.without(call, Error::invalid(problem).hint(hint), absent.into())
+        let missing = Missing::Package(absent.name.clone());
+        self.lacking(
+            need,
+            call,
+            Error::invalid(problem).hint(hint).for_want_of(missing),
+            absent.into(),
+        )
     }
 
     /// Gives one of the wrong version only if there is no better.

@@ -10,7 +10,6 @@ pub use product::{reached, shared_libraries};
 use super::Evaluated;
 use super::interpreter::Interpreter;
 use super::objects::{Binary, Side};
-use super::options::is_builtin;
 use crate::base::{Map, Result, Span};
 use crate::model::{Body, Delivery, Interface, Reach, Settings, Step, Target, TargetId, Test, Use};
 use std::rc::Rc;
@@ -158,14 +157,9 @@ pub fn finish(mut it: Interpreter) -> Result<Evaluated> {
         targets.extend(exports::of_variables(&it, &makers));
     }
     let options = &it.project.options;
-    let shown = options
-        .iter()
-        .filter(|(name, _)| !is_builtin(name) || ["buildtype", "prefix", "libdir"].contains(name));
     Ok(Evaluated {
         exported: (own..targets.len()).map(TargetId).collect(),
-        options: shown
-            .map(|(name, it)| [name.to_owned(), it.spell(), it.description.clone()])
-            .collect(),
+        options: it.option_values(),
         delivery: Delivery {
             prefix: options.folder("prefix"),
             libdir: options.folder("libdir"),

@@ -1,7 +1,7 @@
 //! `find_program` and `run_command`.
 
 use super::{Need, no_method, side_of, strings};
-use crate::base::{Error, Result, Span, path, text};
+use crate::base::{Error, Missing, Result, Span, path, text};
 use crate::graph::{Action, Command, Style, Verb};
 use crate::meson::interpreter::Interpreter;
 use crate::meson::language::version_matches;
@@ -145,9 +145,12 @@ impl Interpreter<'_> {
             .concat()
             .join("\n");
         let absent = Program { name: names[0].clone(), ..Program::default() };
-        need.without(
+        self.lacking(
+            need,
             call,
-            Error::invalid(message).hint("install it, or put its folder on `PATH`"),
+            Error::invalid(message)
+                .hint("install it, or put its folder on `PATH`")
+                .for_want_of(Missing::Program(names[0].clone())),
             Object::Program(Rc::new(absent)).into(),
         )
     }

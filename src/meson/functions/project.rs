@@ -96,7 +96,7 @@ impl Interpreter<'_> {
     }
 
     /// The recipe's options, the profile's and the user's, each a layer over the one before.
-    pub(super) fn given_options(&self) -> [Vec<Assignment>; 3] {
+    pub fn given_options(&self) -> [Vec<Assignment>; 3] {
         let convert = |all: &[Given]| {
             let known = all.iter().filter(|it| {
                 !it.shared || it.name.contains(':') || self.main_project().options.has(&it.name)

@@ -172,6 +172,13 @@ impl Options {
         exact.or_else(|| self.0.keys().find(is_alike)).map(String::as_str)
     }
 
+    /// Whether assigning to `name` sets `option`.
+    pub fn is_set_by(&self, option: &str, name: &str) -> bool {
+        self.name_of(name).is_some_and(|name| {
+            name == option || self.0[name].successor.option.as_deref() == Some(option)
+        })
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.name_of(name).is_some() || is_builtin(name)
     }

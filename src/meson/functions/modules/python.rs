@@ -1,6 +1,6 @@
 //! The `python` module: finds an interpreter, and asks it about itself.
 
-use crate::base::{Error, Result, path, text};
+use crate::base::{Error, Missing, Result, path, text};
 use crate::meson::dependencies::Wanted;
 use crate::meson::functions::{Need, no_method};
 use crate::meson::interpreter::{Interpreter, unsupported};
@@ -31,6 +31,7 @@ impl Interpreter<'_> {
             .chosen_program("python", Side::Host)
             .or_else(|| self.program_on_path(name, Side::Host));
         let mut problem = format!("cannot find the program `{name}`");
+        let mut missing = Missing::Program(name.into());
         if let Some(command) = command.filter(|words| !words.is_empty() && need != Need::Unwanted) {
             let code = format!("import {}", modules.join(", "));
             if modules.is_empty()
@@ -48,9 +49,15 @@ impl Interpreter<'_> {
                 return Ok(Object::Program(Rc::new(program)).into());
             }
             problem = format!("`{}` cannot import {}", command[0], text::list(&modules));
+            missing = Missing::Modules(modules);
         }
         let absent = Object::Program(Rc::new(Program { name: name.into(), ..Program::default() }));
-        need.without(call, Error::invalid(problem).hint("install what is missing"), absent.into())
+        self.lacking(
+            need,
+            call,
+            Error::invalid(problem).hint("install what is missing").for_want_of(missing),
+            absent.into(),
+        )
     }
 
     pub fn python_method(&mut self, python: &Program, call: &Call) -> Result<Value> {
