@@ -40,7 +40,7 @@ pub struct Action {
     pub after: Vec<ActionId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verb {
     Probe,
@@ -200,6 +200,9 @@ impl From<Command> for Work {
 }
 
 impl Action {
+    /// Starts the name of a probe that a front end asks.
+    pub const QUESTION: &str = "probe:";
+
     pub fn new(verb: Verb, name: &str, origin: &Span, work: impl Into<Work>) -> Self {
         let name: Arc<str> = name.into();
         let (inputs, outputs, folder, after) = Default::default();
@@ -223,7 +226,7 @@ impl Action {
     }
 
     pub fn owns(&self, file: &str) -> bool {
-        self.outputs.iter().any(|output| path::is_within(file, output))
+        self.outputs.iter().any(|output| **output == *file)
             || self.folder.as_ref().is_some_and(|folder| path::is_within(file, folder))
     }
 
@@ -232,6 +235,11 @@ impl Action {
         let is_script = |folder: &str| !folder.ends_with(Roots::EMPTY);
         self.folder.is_none()
             && matches!(self.command(), Some(Command { style: Style::Script { folder, .. }, .. }) if is_script(folder))
+    }
+
+    /// Whether a front end asks it. Of the build folder, it then sees only its inputs.
+    pub fn is_question(&self) -> bool {
+        self.name.starts_with(Self::QUESTION)
     }
 
     /// Whether an undeclared file that an action writes counts among its outputs.

@@ -27,6 +27,8 @@ impl Roots {
     pub const LOCK: &str = ".tepui/lock";
     /// Temporary files, on the same file system as the outputs.
     pub const SCRATCH: &str = ".tepui/tmp";
+    /// Lists what steps are about to create without having declared it, with a zero after each.
+    pub const UNDECLARED: &str = ".tepui/undeclared";
     pub const PRECOMPILED: &str = ".tepui/precompiled";
     /// Starts the name of a header while it is being precompiled.
     pub const PREFIX_HEADER: &str = ".tepui-prefix-";

@@ -138,6 +138,8 @@ pub enum Command {
     /// What a remote worker runs
     #[command(hide = true)]
     Worker,
+    #[command(flatten)]
+    Everyday(super::everyday::Command),
 }
 
 #[derive(Subcommand)]

@@ -3,6 +3,7 @@
 mod annotations;
 mod arguments;
 mod embed;
+mod everyday;
 mod junit;
 mod report;
 mod tables;
@@ -83,6 +84,9 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
     forward_signals();
     if let Command::Worker = command {
         return exec::work().map(|()| 0);
+    }
+    if let Command::Everyday(command) = command {
+        return everyday::run(command, &request, reporter);
     }
     let (dry_run, results) = (request.dry_run, junit::Junit::default());
     let wants_results = matches!(command, Command::Test { junit: Some(_), .. });
@@ -190,7 +194,7 @@ fn dispatch(command: Command, request: Request, reporter: &Reporter) -> Result<u
             let shown = if output.is_none() { recipe.clone() } else { String::new() };
             reporter.answer("import", json!({ "recipe": recipe }), || shown);
         }
-        Command::Embed(_) | Command::Spirv(_) | Command::Worker => {
+        Command::Embed(_) | Command::Spirv(_) | Command::Worker | Command::Everyday(_) => {
             unreachable!("it needs no session")
         }
     }

@@ -214,6 +214,12 @@ impl Executor<'_> {
             return Ok(false);
         }
         self.clear_outputs(action)?;
+        let is_in_the_way = |file: &str| {
+            action.inputs.iter().all(|input| **input != *file) && fs::exists(&roots.real(file))
+        };
+        if action.is_step() && outcome.outputs.iter().any(|output| is_in_the_way(&output.path)) {
+            return Ok(false);
+        }
         for output in &outcome.outputs {
             if !write(
                 output.digest,
@@ -237,10 +243,13 @@ impl Executor<'_> {
         let record = self.state.get(&action.name);
         let left = record
             .iter()
-            .flat_map(|record| &record.outcome.outputs)
-            .map(|output| output.path.as_str());
+            .flat_map(|record| record.outcome.outputs.iter().rev())
+            .map(|output| output.path.as_str())
+            .filter(|file| {
+                !action.is_step() || action.inputs.iter().all(|input| **input != **file)
+            });
         for file in left.chain(action.outputs.iter().map(|output| &**output)) {
-            let remove = if action.is_step() { fs::remove_tree } else { fs::remove_file };
+            let remove = if action.is_step() { fs::remove_entry } else { fs::remove_file };
             remove(&roots.real(file))?;
             self.disk.publish(file, Answer::Missing);
         }

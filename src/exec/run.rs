@@ -216,11 +216,8 @@ impl Executor<'_> {
                 ..Error::failed(message).at(&action.origin).hint(hint).into()
             });
         }
-        let made_folders = files.iter().filter(|_| action.is_step()).map(|file| roots.real(file));
         let own_folder = action.folder.as_ref().map(|folder| roots.real(folder));
-        let folders: Vec<String> =
-            made_folders.filter(|real| fs::is_folder(real)).chain(own_folder.clone()).collect();
-        let left = folders
+        let left = own_folder
             .iter()
             .flat_map(|folder| fs::files_below(folder))
             .map(|file| roots.portable(&file));
@@ -244,9 +241,11 @@ impl Executor<'_> {
         for file in files {
             let real = roots.real(&file);
             // The store keeps only files: no links, and no empty folders.
-            local |= fs::link_target(&real).is_some()
-                || fs::list(&real).is_ok_and(|inside| inside.is_empty());
-            if fs::is_file(&real) {
+            local |= fs::link_target(&real).is_some();
+            if action.is_step() && fs::is_folder(&real) {
+                local = true;
+                outcome.outputs.push(Output::folder(&file));
+            } else if fs::is_file(&real) {
                 let (digest, names_root) = inspect(&real, &places)?;
                 located |= names_root;
                 outcome.outputs.push(Output {
@@ -283,6 +282,7 @@ impl Executor<'_> {
                 Exit::Code(status) if !success && !is_tool => {
                     format!("{log}{}{status}", Outcome::STATUS)
                 }
+                Exit::Signal(signal) => format!("{log}{}-{signal}", Outcome::STATUS),
                 _ => log,
             };
             return Ok(Outcome {

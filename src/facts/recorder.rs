@@ -64,10 +64,34 @@ impl<'a> Recorder<'a> {
 
     /// Files in the build folder that it wrote without declaring them, such as coverage notes.
     pub fn side_outputs(&self) -> impl Iterator<Item = &String> {
-        let changed = |(path, before): &(&String, &Stamp)| {
-            self.disk.stamp(&Ask::Content.about(path)) != **before
-        };
-        self.written.iter().filter(changed).map(|(path, _)| path)
+        self.changed()
+            .filter(|(path, before)| !self.is_foreign(path, *before))
+            .map(|(path, _)| path)
+    }
+
+    fn changed(&self) -> impl Iterator<Item = (&String, Stamp)> {
+        let all = self.written.iter().map(|(path, before)| (path, *before));
+        all.filter(|(path, before)| self.disk.stamp(&Ask::Content.about(path)) != *before)
+    }
+
+    /// Whether a step found a file there that is neither its input nor of its making.
+    fn is_foreign(&self, path: &str, before: Stamp) -> bool {
+        self.is_script && before != Stamp::Missing && !self.is_input(path)
+    }
+
+    fn is_input(&self, path: &str) -> bool {
+        self.action.inputs.iter().any(|input| **input == *path)
+    }
+
+    /// Whether what is at `path`, if anything, is from a build that came after the question in a
+    /// new folder.
+    fn is_beyond_question(&self, path: &str) -> bool {
+        self.action.is_question()
+            && Roots::is_built(path)
+            && path::stays_inside(path)
+            && !path::is_within(path, Roots::PRIVATE)
+            && !(self.is_input(path) || self.is_own(path) || self.written.contains_key(path))
+            && !fs::is_folder(&self.disk.roots.real(path))
     }
 
     /// The paths in the build folder that it read or looked for.
@@ -117,7 +141,10 @@ impl<'a> Recorder<'a> {
             .filter(|(_, before)| **before == Stamp::Missing)
             .map(|(path, _)| path);
         let written: Vec<String> = self.side_outputs().chain(created).cloned().collect();
-        let mut doubt = self.lost;
+        let foreign = self.changed().find(|(path, before)| self.is_foreign(path, *before));
+        let foreign =
+            foreign.map(|(path, _)| format!("it changed `{path}`, which it did not make"));
+        let mut doubt = self.lost.or(foreign);
         let mut facts = Vec::with_capacity(self.seen.len());
         let mut derived = Vec::from_iter(located.then(|| Ask::Location.about("")));
         for subject in self.missed {
@@ -298,6 +325,11 @@ impl Observer for Recorder<'_> {
             Access::Write if self.action.folder.is_some() || !Action::may_leave(&name) => {}
             Access::Write => {
                 let before = self.disk.stamp(&Ask::Content.about(&name));
+                // So that it can be removed, should the step fail or tepui be killed.
+                if self.is_script && before == Stamp::Missing && !self.written.contains_key(&name) {
+                    let list = self.disk.roots.real(Roots::UNDECLARED);
+                    _ = fs::append(&list, format!("{name}\0").as_bytes());
+                }
                 self.written.entry(name).or_insert(before);
             }
             Access::List if Roots::is_built(&name) && !name.starts_with("gen/") => {
@@ -318,7 +350,7 @@ impl Observer for Recorder<'_> {
 
     fn missed(&mut self, spelled: &str) {
         let name = self.name(Access::Read, spelled, false);
-        if !self.is_own(&name) {
+        if !self.is_own(&name) && !self.is_beyond_question(&name) {
             self.missed.push(name);
         }
     }
@@ -326,10 +358,11 @@ impl Observer for Recorder<'_> {
     /// Python trusts a `.pyc` for as long as its source keeps its time, and other tools leave
     /// them in checkouts. Without them it reads the source, and every checkout is alike.
     fn hides(&self, spelled: &str, located: bool) -> bool {
-        self.is_script
-            && spelled.ends_with(".pyc")
-            && spelled.contains(PYTHON_CACHE)
-            && !path::is_absolute(&self.name(Access::Read, spelled, located))
+        let name = || self.name(Access::Read, spelled, located);
+        let is_compiled =
+            self.is_script && spelled.ends_with(".pyc") && spelled.contains(PYTHON_CACHE);
+        is_compiled && !path::is_absolute(&name())
+            || self.action.is_question() && self.is_beyond_question(&name())
     }
 
     fn reverses_listings(&self) -> bool {

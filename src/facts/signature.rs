@@ -22,8 +22,11 @@ impl Signature {
         let mut settings = vec![RULES.to_owned()];
         settings.extend(header.map(|digest| format!("precompiled header={digest}")));
         // These are all in the command of a compile or a link.
-        if !matches!(action.command(), Some(Command { style: Style::Tool { .. }, .. })) {
+        let is_tool = matches!(action.command(), Some(Command { style: Style::Tool { .. }, .. }));
+        if !is_tool || action.is_question() {
             settings.extend(action.inputs.iter().map(|input| format!("input={input}")));
+        }
+        if !is_tool {
             settings.extend(action.outputs.iter().map(|output| format!("output={output}")));
         }
         match &action.work {

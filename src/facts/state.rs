@@ -17,6 +17,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 const FORMAT: &str = "tepui state 2\n";
+/// The same, but for the keys of records.
+const FIRST_FORMAT: &str = "tepui state 1\n";
 
 #[derive(Default)]
 pub struct State {
@@ -73,18 +75,30 @@ pub struct Output {
 }
 
 impl Output {
+    /// One that a step made. No cache keeps such a result.
+    pub fn folder(path: &str) -> Self {
+        Self { path: format!("{path}/"), digest: Digest::of(b""), executable: false }
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.path.ends_with('/')
+    }
+
     pub fn answer(&self) -> Answer {
-        Answer::File { digest: self.digest, executable: self.executable }
+        match self.is_folder() {
+            true => Answer::Folder,
+            false => Answer::File { digest: self.digest, executable: self.executable },
+        }
     }
 }
 
 /// What records share is written once, and named by its position.
 #[derive(Serialize, Deserialize)]
-struct Saved<'a> {
+struct Saved<'a, Key = Option<Digest>> {
     queries: Vec<(Cow<'a, Query>, Option<Known>)>,
     words: Vec<Words>,
     groups: Vec<SavedGroup>,
-    records: Vec<SavedRecord<'a>>,
+    records: Vec<SavedRecord<'a, Key>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,16 +109,37 @@ struct SavedGroup {
 }
 
 #[derive(Serialize, Deserialize)]
-struct SavedRecord<'a> {
+struct SavedRecord<'a, Key = Option<Digest>> {
     name: Arc<str>,
     signature: [usize; 4],
-    key: Option<Digest>,
+    key: Key,
     groups: Vec<usize>,
     doubt: Option<String>,
     outcome: Cow<'a, Outcome>,
     reason: Cow<'a, Reason>,
     from_cache: bool,
     build: u64,
+}
+
+impl<'a, Key> Saved<'a, Key> {
+    fn with_keys<Other: Copy>(self, key: Other) -> Saved<'a, Other> {
+        let Self { queries, words, groups, records } = self;
+        let convert = |record| {
+            let SavedRecord {
+                name,
+                signature,
+                groups,
+                doubt,
+                outcome,
+                reason,
+                from_cache,
+                build,
+                ..
+            } = record;
+            SavedRecord { name, signature, key, groups, doubt, outcome, reason, from_cache, build }
+        };
+        Saved { queries, words, groups, records: records.into_iter().map(convert).collect() }
+    }
 }
 
 impl State {
@@ -137,7 +172,8 @@ impl State {
 
     /// `own` says that the file is this build folder's, so that its stamps are of use.
     pub fn decode(bytes: &[u8], disk: &Disk, own: bool) -> Option<Self> {
-        let saved: Saved = codec::decode(FORMAT, bytes)?;
+        let first = || Some(codec::decode::<Saved<()>>(FIRST_FORMAT, bytes)?.with_keys(None));
+        let saved: Saved = codec::decode(FORMAT, bytes).or_else(first)?;
         let mut table = disk.table.write();
         table.reserve(saved.queries.len());
         let intern = |(query, known): (Cow<Query>, Option<_>)| {
@@ -297,6 +333,12 @@ mod tests {
                 .is_some_and(|state| state.get("obj/c.o").is_some())
         );
         assert_eq!(Seal::holds(&seal, request), Some(1));
+        let first = codec::encode(
+            FIRST_FORMAT,
+            &codec::decode::<Saved>(FORMAT, &state).unwrap().with_keys(()),
+        );
+        let again = disk();
+        assert!(State::decode(&first, &again, true).unwrap().encode(&again) == state);
 
         let mut random = fastrand::Rng::with_seed(1);
         let mut survivors = 0;

@@ -9,7 +9,10 @@ use crate::model::{Language, Layout, Machine};
 use crate::probe::{Questions, Reply, script_probe};
 use crate::recipe;
 use crate::toolchain::Compiler;
+use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// The guess for a version, since most limits are lower ones.
 pub const LATEST: &str = "999.0.0";
@@ -22,6 +25,8 @@ pub struct Memory {
     compilers: Map<(Language, usize), Result<Compiler>>,
     /// The [`Interpreter::stage`] that the build folder shows.
     laid_out: Option<Digest>,
+    /// What a command, by its context, has made of a configured file.
+    edited: Map<(Digest, String), Arc<[u8]>>,
     /// The folders of wraps, by name.
     pub assembled: Map<String, String>,
 }
@@ -68,6 +73,7 @@ impl Interpreter<'_> {
         let stage = sees_build_folder.then_some(self.stage);
         self.memory.questions.context =
             Some(Digest::of_value(&(self.machine(side) as usize, stage)));
+        self.memory.questions.visible = if sees_build_folder { self.visible() } else { Vec::new() };
         let before = self.memory.questions.unanswered();
         let answer = ask(&mut self.memory.questions);
         if answer.is_none() && stage.is_some() && self.memory.laid_out != stage {
@@ -107,7 +113,7 @@ impl Interpreter<'_> {
             return Ok(None);
         }
         let command = action.command().expect("it is a command");
-        let roots = self.world().roots();
+        let (world, roots) = (self.world(), self.world().roots());
         let portable = |word: &String| roots.portable_text(word);
         let surroundings: Vec<_> =
             command.environment.iter().chain(&*command.shared).map(portable).collect();
@@ -117,6 +123,7 @@ impl Interpreter<'_> {
             command.folder().map(|it| roots.portable(it)),
         ));
         self.memory.questions.context = Some(context);
+        self.memory.questions.visible = self.visible();
         let again = Action {
             outputs: action.outputs.clone(),
             ..Action::new(action.verb, &action.name, &action.origin, command.clone())
@@ -129,8 +136,26 @@ impl Interpreter<'_> {
             reply = self.memory.questions.ask(again);
         }
         self.stage = context;
-        self.performed.extend(reply.iter().flat_map(|reply| reply.outputs.iter().cloned()));
+        for file in reply.iter().flat_map(|reply| &reply.outputs) {
+            self.performed.insert(file.clone());
+            // A configured file keeps what the command has made of it.
+            if let Some((bytes, _)) = self.configured.files.get_mut(file) {
+                *bytes = match self.memory.edited.entry((context, file.clone())) {
+                    Entry::Occupied(known) => known.get().clone(),
+                    Entry::Vacant(new) => {
+                        new.insert(world.read(file, limits::EMBED_BYTES)?.into()).clone()
+                    }
+                };
+            }
+        }
         Ok(reply)
+    }
+
+    /// The files that a first evaluation would have put into the build folder by now.
+    fn visible(&self) -> Vec<Arc<str>> {
+        let performed = self.performed.iter().filter(|file| !file.ends_with('/'));
+        let all = BTreeSet::from_iter(self.configured.files.keys().chain(performed));
+        all.into_iter().map(|file| file.as_str().into()).collect()
     }
 
     pub fn lay_out(&mut self) -> Result<()> {

@@ -6,12 +6,14 @@
 mod embed;
 mod frozen;
 mod layout;
+mod option;
 mod spelled;
 
 pub use embed::{Array, Embed, Packing};
 #[cfg_attr(not(feature = "meson"), allow(unused_imports))]
 pub use frozen::{Filling, FoundPackage, Frozen};
 pub use layout::{Layout, Machine};
+pub use option::OptionValue;
 pub use spelled::{Configured, Delivery, Goods, Overlay, Parcel, Product, Step};
 
 use crate::base::{Span, path};

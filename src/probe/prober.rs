@@ -14,6 +14,8 @@ pub struct Prober<'a> {
     pub finder: Finder<'a>,
     pub compiler: Compiler,
     pub language: Language,
+    /// What follows `-x`, where the code is not in that language.
+    pub dialect: Option<&'static str>,
     pub title: String,
     pub span: Span,
     pub compile_flags: Vec<String>,
@@ -26,8 +28,10 @@ impl Prober<'_> {
     pub fn run(&mut self, code: &str, options: &[&str], output: Option<&str>) -> Option<Reply> {
         let command = self.compiler.command(self.compile_flags.iter().cloned());
         // For `-`, the compiler would look for `"x.h"` in the build folder.
-        let mut command =
-            command.with(&[&["-x", self.language.option(), "/dev/stdin"], options].concat());
+        let mut command = command.with(
+            &[&["-x", self.dialect.unwrap_or(self.language.option()), "/dev/stdin"], options]
+                .concat(),
+        );
         command.stdin = format!("{}{code}\n", self.prefix);
         let mut probe = Action::new(Verb::Probe, &self.title, &self.span, command);
         probe.outputs.extend(output.map(Into::into));
@@ -86,6 +90,8 @@ impl Prober<'_> {
         let Finder { environment, world, .. } = self.finder;
         let mut words = self.finder.runner().map_err(|error| error.at(&self.span))?;
         words.push(world.roots().real(program));
+        // It may want to write a file where it starts.
+        words.splice(..0, ["/bin/sh", "-c", r#"cd "$TMPDIR" && exec "$0" "$@""#].map(String::from));
         let environment = environment.for_scripts(&[]);
         Ok(self.questions.ask(script_probe(&self.title, &self.span, words, environment, world)))
     }
@@ -100,8 +106,9 @@ impl Prober<'_> {
             format!("#if defined __stub_{name} || defined __stub___{name}\n#error\n#endif\n");
         let code = if !self.prefix.contains("include") {
             let linkage = if self.language == Language::Cpp { "extern \"C\"" } else { "" };
+            self.prefix.insert_str(0, &format!("#define {name} tepui_hidden\n"));
             format!(
-                "#define {name} tepui_hidden\n#include <limits.h>\n#undef {name}\n{stub}\
+                "#include <limits.h>\n#undef {name}\n{stub}\
                  {linkage} char {name}(void);\nchar (*volatile pointer)(void) = {name};\n\
                  int main(void) {{ return !pointer; }}"
             )
@@ -189,5 +196,7 @@ fn positive_warning(flag: &str) -> Option<String> {
 }
 
 pub fn is_for_linker(flag: &str) -> bool {
-    ["-Wl,", "-fuse-ld=", "-l", "-static", "-rdynamic"].iter().any(|start| flag.starts_with(start))
+    ["-Wl,", "-Xlinker", "-fuse-ld=", "-l", "-L", "-static", "-rdynamic"]
+        .iter()
+        .any(|start| flag.starts_with(start))
 }

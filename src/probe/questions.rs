@@ -4,6 +4,7 @@ use super::{Reply, World};
 use crate::base::{Digest, Map, Result, Roots, Span};
 use crate::graph::{Action, Command, Style, Verb, Words};
 use indexmap::IndexMap;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Questions {
@@ -11,6 +12,8 @@ pub struct Questions {
     replies: Map<Digest, Reply>,
     /// Sets apart questions whose commands are the same, but whose surroundings are not.
     pub context: Option<Digest>,
+    /// The files in the build folder that the next questions may see.
+    pub visible: Vec<Arc<str>>,
 }
 
 impl Questions {
@@ -26,7 +29,8 @@ impl Questions {
         if let Some(reply) = self.replies.get(&digest) {
             return Some(reply.clone());
         }
-        probe.name = format!("probe:{}", digest.short()).into();
+        probe.name = [Action::QUESTION, &digest.short()].concat().into();
+        probe.inputs.clone_from(&self.visible);
         self.open.entry(digest).or_insert(probe);
         None
     }

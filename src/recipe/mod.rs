@@ -3,6 +3,8 @@
 //! Expressions stay as text here; `resolve` evaluates them.
 
 mod check;
+#[cfg(feature = "cli")]
+pub mod json_schema;
 mod node;
 pub mod schema;
 
@@ -81,7 +83,10 @@ impl Recipe {
     fn around_meson(file: &str, read: &mut Reader) -> Result<Self> {
         let span = Span { file: read_text(file, read)?, range: 0..0 };
         let node = |data| Node { data, span: span.clone() };
-        let name = node(Data::Text(path::file_name(path::parent(file)).into()));
+        // The same in every checkout, whatever its folder is called.
+        let written =
+            span.file.text.split_once("project").and_then(|(_, rest)| rest.split('\'').nth(1));
+        let name = node(Data::Text(written.unwrap_or(MESON_FILE).into()));
         let project = vec![Entry { key: "name".into(), span: span.clone(), value: name }];
         let table = |(kind, entries)| Table {
             kind,

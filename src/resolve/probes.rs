@@ -114,6 +114,7 @@ impl Resolver<'_> {
             finder,
             compiler,
             language,
+            dialect: None,
             title: fields.title(),
             span: fields.table.span.clone(),
             compile_flags,

@@ -2,17 +2,21 @@
 
 use super::folder::{COMPILE_COMMANDS, SEAL};
 use super::load::Loaded;
+use super::site::Site;
 use super::{Goal, Session, Variant, provenance};
-use crate::base::{Digest, Error, Result, Roots, Set, path};
+use crate::base::{Digest, Error, Map, Result, Roots, Set, path};
 use crate::events::Summary;
 use crate::exec::{self, Part};
-use crate::facts::{Answer, Ask, Seal};
+use crate::facts::{Answer, Ask, Record, Seal};
 use crate::graph::ActionId;
 use crate::lower::{Manner, Testing, write_compile_commands};
 use crate::sys::fs::{self, Draft};
 use crate::sys::{Stamp, host};
 use std::io::{BufWriter, Write};
 use std::time::Instant;
+
+/// How often a build starts over because a step has changed a file that it does not declare.
+const ROUNDS: usize = 8;
 
 impl Session<'_> {
     /// Brings `goal` up to date. Actions that fail are reported as events and counted in the
@@ -169,14 +173,20 @@ pub fn execute(all: &[Loaded], wanted: &[Vec<ActionId>], dry_run: bool) -> Resul
         graph: &loaded.lowered.graph,
         actions,
     });
-    let executed = exec::execute(&parts.collect::<Vec<_>>());
-    for (Loaded { site, lowered, .. }, wanted) in changing() {
-        let records: Vec<_> =
-            wanted.iter().filter_map(|&id| site.state.get(&lowered.graph[id].name)).collect();
-        let outputs = records.iter().flat_map(|record| &record.outcome.outputs);
-        site.folder.lock().adopt(outputs.map(|output| output.path.as_str()))?;
+    let parts: Vec<_> = parts.collect();
+    for _ in 0..ROUNDS {
+        let executed = exec::execute(&parts);
+        for (Loaded { site, lowered, .. }, wanted) in changing() {
+            site.take_stock(wanted.iter().map(|&id| &lowered.graph[id]))?;
+        }
+        executed?;
+        let has_failed = all.iter().any(|loaded| loaded.executor.summary().failed > 0);
+        if has_failed || !changing().any(|(loaded, wanted)| loaded.is_overtaken(wanted)) {
+            return Ok(());
+        }
     }
-    executed
+    Err(Error::failed("commands keep changing files that others have already read")
+        .hint("list each file that a custom target writes under its `output`"))
 }
 
 impl Loaded<'_> {
@@ -189,6 +199,37 @@ impl Loaded<'_> {
         self.site.folder.lock().make_folders()?;
         self.claim_outputs(&[])?;
         self.update_compile_commands(wanted?)
+    }
+
+    /// Whether an action looked at a file before a step, which does not declare it, wrote it anew.
+    fn is_overtaken(&self, wanted: &[ActionId]) -> bool {
+        let (graph, Site { disk, state, .. }) = (&self.lowered.graph, self.site);
+        let records = |only_steps: bool| {
+            let actions = wanted
+                .iter()
+                .map(|&id| &graph[id])
+                .filter(move |action| !only_steps || action.is_step());
+            actions.filter_map(|action| Some((action, state.get(&action.name)?)))
+        };
+        let mut undeclared = Map::default();
+        for (action, record) in records(true).filter(|(_, record)| record.build == state.build) {
+            let outputs = record.outcome.outputs.iter().filter(|output| !action.owns(&output.path));
+            undeclared.extend(
+                outputs
+                    .map(|output| (disk.intern(Ask::Content.about(&output.path)), output.clone())),
+            );
+        }
+        let saw_another = |record: &Record| {
+            let mut facts =
+                record.groups.iter().filter(|group| group.built).flat_map(|group| group.facts());
+            let names_one = |doubt: &String| {
+                undeclared.values().any(|output| doubt.starts_with(&format!("`{}`", output.path)))
+            };
+            facts.any(|(id, answer)| {
+                undeclared.get(&id).is_some_and(|output| output.answer() != answer)
+            }) || record.doubt.as_ref().is_some_and(names_one)
+        };
+        !undeclared.is_empty() && records(false).any(|(_, record)| saw_another(&record))
     }
 
     /// Forgets the actions that the recipe no longer has, and removes what they made.

@@ -60,6 +60,7 @@ impl BuildFolder {
         };
         // What a killed build left.
         folder.remove_temporary()?;
+        folder.sweep()?;
         if !was_used {
             folder.save()?;
         }
@@ -129,6 +130,20 @@ impl BuildFolder {
             }
         }
         if self.created.len() == before { Ok(()) } else { self.save() }
+    }
+
+    /// Removes what a step created, unless a result of the step has it. Call it after [`Self::adopt`].
+    pub fn sweep(&self) -> Result<()> {
+        let Ok(list) = fs::read(&self.file(Roots::UNDECLARED)) else { return Ok(()) };
+        let is_kept =
+            |name: &str| self.created.contains(name) || self.created.contains(&format!("{name}/"));
+        for name in String::from_utf8_lossy(&list)
+            .rsplit('\0')
+            .filter(|name| path::stays_inside(name) && !is_kept(name))
+        {
+            fs::remove_entry(&self.file(name))?;
+        }
+        fs::remove_file(&self.file(Roots::UNDECLARED))
     }
 
     /// Writes what differs, and removes the files that were configured before and are not now.

@@ -6,6 +6,7 @@ use crate::base::{Digest, Result, Roots, path, text};
 use crate::events::{Event, Summary};
 use crate::exec::Shared;
 use crate::facts::{Disk, Seal, State};
+use crate::graph::Action;
 use crate::lower::Installing;
 use crate::model::{Machine, Origin, Source};
 use crate::probe::Given;
@@ -61,7 +62,11 @@ impl Session<'_> {
         )
     }
 
-    fn read_inputs(&self, variant: &Variant, installing: Option<&Installing>) -> Result<Inputs> {
+    pub(super) fn read_inputs(
+        &self,
+        variant: &Variant,
+        installing: Option<&Installing>,
+    ) -> Result<Inputs> {
         let (seal, file) = (Seal::default(), self.settings.find_recipe()?);
         let recipe = Recipe::load(&file, &mut |file| seal.read(file))?;
         let project = path::parent(&file).to_owned();
@@ -115,6 +120,7 @@ impl Session<'_> {
             toolchain: &inputs.toolchain,
             build_toolchain: &inputs.build_toolchain,
             environment: &self.environment,
+            survey: self.survey,
         };
         Resolver::new(&inputs.recipe, choices)
     }
@@ -215,6 +221,15 @@ pub fn folders_of(sources: &[(Source, Tree)]) -> Vec<(String, String)> {
 }
 
 impl Site<'_> {
+    /// Lists what these actions have made as tepui's, and removes what else they have left.
+    pub fn take_stock<'a>(&self, actions: impl Iterator<Item = &'a Action>) -> Result<()> {
+        let records: Vec<_> = actions.filter_map(|action| self.state.get(&action.name)).collect();
+        let outputs = records.iter().flat_map(|record| &record.outcome.outputs);
+        let mut folder = self.folder.lock();
+        folder.adopt(outputs.map(|output| output.path.as_str()))?;
+        folder.sweep()
+    }
+
     /// Keeps what was learnt, for the next build.
     pub fn save(&self, summary: &Summary, shared: &Shared) {
         let Self { disk, state, inputs: Inputs { seal, .. }, .. } = self;

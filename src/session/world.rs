@@ -81,11 +81,7 @@ impl World for Window<'_> {
         self.site.folder.lock().claim(graph.outputs())?;
         let executed =
             exec::execute(&[Part { executor: self.executor, graph: &graph, actions: &ids }]);
-        let records = Vec::from_iter(
-            graph.actions.iter().filter_map(|probe| self.site.state.get(&probe.name)),
-        );
-        let outputs = records.iter().flat_map(|record| &record.outcome.outputs);
-        self.site.folder.lock().adopt(outputs.map(|output| output.path.as_str()))?;
+        self.site.take_stock(graph.actions.iter())?;
         executed?;
         self.asked.lock().extend(graph.actions.iter().map(|probe| probe.name.clone()));
         let answered = self.executor.summary().failed == 0;

@@ -35,6 +35,11 @@ pub fn create(path: &str) -> Result<File> {
     File::create(path).map_err(cannot("write", path))
 }
 
+pub fn append(path: &str, bytes: &[u8]) -> Result<()> {
+    let file = File::options().append(true).create(true).open(path);
+    file.and_then(|mut file| file.write_all(bytes)).map_err(cannot("write", path))
+}
+
 pub fn read(path: &str) -> Result<Vec<u8>> {
     fs::read(path).map_err(cannot("read", path))
 }
@@ -163,6 +168,16 @@ pub fn remove_file(path: &str) -> Result<()> {
 pub fn remove_tree(path: &str) -> Result<()> {
     remove_file(path)
         .or_else(|_| unless_missing(fs::remove_dir_all(path)).map_err(cannot("remove", path)))
+}
+
+/// Removes a file, a link or an empty folder. A folder that holds something stays.
+pub fn remove_entry(path: &str) -> Result<()> {
+    let path = path.trim_end_matches('/');
+    if link_target(path).is_some() || !is_folder(path) {
+        return remove_file(path);
+    }
+    _ = fs::remove_dir(path);
+    Ok(())
 }
 
 /// Removes `folder` and its parents below `top`, for as long as they are empty.

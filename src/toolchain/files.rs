@@ -32,12 +32,13 @@ const SHORT_NAMES: [(&str, &str); 6] = [
     ("android", "aarch64-linux-android"),
 ];
 
-const KEYS: &[Key] = &[
+pub const KEYS: &[Key] = &[
     key("extends", Text, "a bundled toolchain or a file to start from"),
     key(
         "target",
         Table(&[
             key("triple", Text, "the machine to build for, such as `aarch64-linux-gnu`"),
+            key("cpu", Text, "the processor's name, for Meson projects"),
             key("endian", Text, "`little` or `big`"),
             key("sysroot", Text, "the folder with the target's headers and libraries"),
             key("runner", List, "the program and arguments that run the target's programs"),

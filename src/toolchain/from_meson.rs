@@ -56,7 +56,7 @@ pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, MesonOptions)
                 ("binaries", "exe_wrapper") => (&["target", "runner"], as_list(value)),
                 ("binaries", "c_ld" | "cpp_ld") => (&["flags", "link"], prefixed("-fuse-ld=")?),
                 ("binaries", _) => (&["programs", &key], as_list(value)),
-                ("host_machine", "endian") => (&["target", "endian"], value),
+                ("host_machine", "endian" | "cpu") => (&["target", &key], value),
                 ("properties" | "built-in options", "c_args") => {
                     (&["flags", "c"], as_flags(value)?)
                 }

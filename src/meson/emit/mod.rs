@@ -12,7 +12,6 @@ pub use product::{reached, shared_libraries};
 use super::Evaluated;
 use super::interpreter::Interpreter;
 use super::objects::{Binary, Side};
-use super::options::is_builtin;
 use crate::base::{Map, Result, Span};
 use crate::model::{Body, Delivery, Interface, Reach, Settings, Step, Target, TargetId, Test, Use};
 use std::rc::Rc;
@@ -92,6 +91,14 @@ pub fn finish(mut it: Interpreter) -> Result<Evaluated> {
         .enumerate()
         .flat_map(|(place, it)| it.outputs().into_iter().map(move |file| (file.as_str(), place)));
     let makers: Makers = outputs.collect();
+    if let Some((file, &place)) =
+        it.configured.files.keys().find_map(|file| makers.get_key_value(file.as_str()))
+    {
+        return Err(declared[place]
+            .span
+            .error(format!("`{file}` is a configured file too"))
+            .hint("rename one of them"));
+    }
     let headers = headers::Headers::new(declared, &makers);
     let (mut targets, mut named, mut default) = (Vec::new(), Vec::new(), Vec::new());
     for (place, one) in declared.iter().enumerate() {
@@ -160,14 +167,9 @@ pub fn finish(mut it: Interpreter) -> Result<Evaluated> {
         targets.extend(exports::of_variables(&it, &makers));
     }
     let options = &it.project.options;
-    let shown = options
-        .iter()
-        .filter(|(name, _)| !is_builtin(name) || ["buildtype", "prefix", "libdir"].contains(name));
     Ok(Evaluated {
         exported: (own..targets.len()).map(TargetId).collect(),
-        options: shown
-            .map(|(name, it)| [name.to_owned(), it.spell(), it.description.clone()])
-            .collect(),
+        options: it.option_values(),
         delivery: Delivery {
             prefix: options.folder("prefix"),
             libdir: options.folder("libdir"),

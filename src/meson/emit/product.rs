@@ -188,8 +188,11 @@ pub fn of(it: &Interpreter, binary: &Rc<Binary>, headers: &Headers) -> Product {
         Vec::from_iter(shared_libraries(binary).into_iter().filter(|file| *file != names.output));
     // An executable's symbols are there by the time that its module is loaded.
     let files = |all: &[Library]| {
-        let linkable =
-            all.iter().filter(|it| it.binary().is_none_or(|it| it.linkage != Linkage::Executable));
+        let linkable = all.iter().filter(|it| {
+            it.binary().is_none_or(|it| {
+                it.linkage != Linkage::Executable || it.names.import_library.is_some()
+            })
+        });
         Vec::from_iter(linkable.map(|library| library.file().to_owned()))
     };
     let mut line = Arguments::default();

@@ -8,7 +8,7 @@ use crate::meson::interpreter::Interpreter;
 use crate::meson::objects::{Object, Ran, Side};
 use crate::meson::{Call, Value};
 use crate::model::Language;
-use crate::probe::Prober;
+use crate::probe::{Prober, is_for_linker};
 use std::rc::Rc;
 
 const KEYWORDS: [&str; 12] = [
@@ -33,6 +33,8 @@ const COMPLAINTS: [&str; 2] = ["is valid for C/ObjC", "is valid for C++/ObjC++"]
 #[derive(Clone)]
 pub struct Check {
     pub language: Language,
+    /// What follows `-x`, for a file in another language.
+    pub dialect: Option<&'static str>,
     pub side: Side,
     pub title: String,
     pub span: Span,
@@ -43,10 +45,18 @@ pub struct Check {
     pub is_premature: bool,
 }
 
-fn is_for_linking(flag: &str) -> bool {
-    ["-l", "-L", "-Wl,"].iter().any(|start| flag.starts_with(start))
-        || !flag.starts_with('-')
-            && (["a", "so", "o"].contains(&path::extension(flag)) || flag.contains(".so."))
+/// The words for compiling, and those for linking alone.
+fn split_by_stage(words: Vec<String>) -> (Vec<String>, Vec<String>) {
+    let mut follows_option = false;
+    words.into_iter().partition(|word| {
+        let is_operand = std::mem::replace(
+            &mut follows_option,
+            ["-l", "-L", "-Xlinker"].contains(&word.as_str()),
+        );
+        let is_file = !word.starts_with('-')
+            && (["a", "so", "o"].contains(&path::extension(word)) || word.contains(".so."));
+        !(is_operand || is_file || is_for_linker(word))
+    })
 }
 
 impl Check {
@@ -88,13 +98,11 @@ impl Interpreter<'_> {
         title: &str,
         span: &Span,
     ) -> Result<Check> {
-        let (mut compile, link) =
+        let (compile, mut link) =
             self.users_flags(language, side, &self.project.options.clone())?;
-        let link = link
-            .into_iter()
-            .filter(|flag| is_for_linking(flag) || !compile.contains(flag))
-            .collect();
-        compile.retain(|flag| !is_for_linking(flag));
+        let (mut compile, _) = split_by_stage(compile);
+        // Those that the two have in common come first.
+        link.drain(..link.iter().zip(&compile).take_while(|(a, b)| a == b).count());
         compile.extend([LARGE_FILES, "-O0"].map(String::from));
         if self.compiler(language, side)?.identity.clang {
             let errors = [
@@ -115,6 +123,7 @@ impl Interpreter<'_> {
             link,
             prefix: String::new(),
             is_premature: false,
+            dialect: None,
         })
     }
 
@@ -139,8 +148,7 @@ impl Interpreter<'_> {
             )?);
         }
         check.compile.extend((call.flag("werror")? == Some(true)).then(|| "-Werror".into()));
-        let (for_linking, others): (Vec<_>, Vec<_>) =
-            self.flags(call, "args")?.into_iter().partition(|flag| is_for_linking(flag));
+        let (others, for_linking) = split_by_stage(self.flags(call, "args")?);
         check.compile.extend(others);
         check.link.splice(..0, [for_linking, link].concat());
         check.prefix = call.strings("prefix")?.iter().map(|line| format!("{line}\n")).collect();
@@ -155,7 +163,7 @@ impl Interpreter<'_> {
     ) -> Result<Option<T>> {
         let (compiler, finder) =
             (self.compiler(check.language, check.side)?, self.finder(check.side));
-        let Check { language, side, title, span, compile, link, prefix, is_premature } =
+        let Check { language, dialect, side, title, span, compile, link, prefix, is_premature } =
             check.clone();
         if is_premature {
             return Ok(None);
@@ -166,6 +174,7 @@ impl Interpreter<'_> {
                 finder,
                 compiler,
                 language,
+                dialect,
                 title,
                 span,
                 compile_flags: compile,
@@ -253,6 +262,11 @@ impl Interpreter<'_> {
             check.prefix += code;
             return Ok(String::new());
         };
+        check.dialect = match path::extension(&file.path) {
+            "S" => Some("assembler-with-cpp"),
+            "s" => Some("assembler"),
+            _ => Language::of(&file.path).filter(|&it| it == Language::Cpp).map(Language::option),
+        };
         check.compile.extend([
             "-iquote".into(),
             crate::meson::paths::or_dot(path::parent(&file.path)).into(),
@@ -302,6 +316,12 @@ impl Interpreter<'_> {
         let mut check = self.check_of(language, side, call)?;
         let first = || call.at(0)?.str();
         let number = |answer: Option<Option<i64>>| answer.unwrap_or(Some(8));
+        // Meson prints the number, and so has the types of that header.
+        if ["sizeof", "alignment", "compute_int"].contains(&&*call.name)
+            && self.finder(side).runner().is_ok()
+        {
+            check.prefix += "#include <stdio.h>\n";
+        }
         let holds = match &*call.name {
             "has_header" => self.has_header(&check, first()?)?,
             "check_header" => {
@@ -310,8 +330,9 @@ impl Interpreter<'_> {
             }
             "has_header_symbol" => {
                 let symbol = call.at(1)?.str()?;
+                let code = format!("void probe(void) {{\n#ifndef {symbol}\n{symbol};\n#endif\n}}");
                 check.prefix += &format!("#include <{}>\n", first()?);
-                self.holds(&check, |it| it.has_symbol(symbol))?
+                self.holds(&check, |it| it.parses(&code))?
                     || language == Language::Cpp
                         && self.holds(&check, |it| it.parses(&format!("using {symbol};")))?
             }

@@ -249,8 +249,8 @@ impl Interpreter<'_> {
                 timeout: None,
             };
             let ran = self.run_now("the command", invocation, &call.span, false, None)?;
-            tag = (ran.status == 0)
-                .then(|| ran.stdout.lines().next().unwrap_or_default().trim().to_owned());
+            tag =
+                (ran.status == 0).then(|| ran.stdout.lines().next().unwrap_or_default().to_owned());
         }
         let tag = tag.or(call.string("fallback")?).unwrap_or_else(|| self.project.version.clone());
         let mark = call.string("replace_string")?.unwrap_or_else(|| "@VCS_TAG@".into());

@@ -2,7 +2,7 @@
 
 use super::commands::{Placeholders, Words};
 use super::{needed, no_method};
-use crate::base::{Error, Result, Span, path};
+use crate::base::{Error, Result, Roots, Span, path};
 use crate::meson::emit::{Declared, What};
 use crate::meson::interpreter::Interpreter;
 use crate::meson::language::Object as _;
@@ -40,7 +40,14 @@ pub fn output_in(folder: &str, name: &str) -> Result<String> {
             Error::invalid(format!("`{name}` cannot name an output")).hint("give a file name")
         );
     }
-    Ok(path::tidy(&path::join(folder, name)))
+    let output = path::tidy(&path::join(folder, name));
+    if path::is_within(&output, Roots::PRIVATE)
+        || ["obj", "compile_commands.json"].contains(&output.as_str())
+    {
+        return Err(Error::invalid(format!("tepui needs `{output}` for itself"))
+            .hint("choose another name"));
+    }
+    Ok(output)
 }
 
 impl Interpreter<'_> {
@@ -130,6 +137,8 @@ impl Interpreter<'_> {
         others.push(("PRIVATE_DIR", private.clone()));
         command.words =
             Placeholders { inputs: &inputs, outputs: &outputs, others }.fill_all(&command.words)?;
+        // Meson does this for Windows, and everywhere.
+        command.words.iter_mut().for_each(|word| *word = word.replace('\\', "/"));
         if call.flag("feed")? == Some(true) {
             let [input] = &inputs[..] else {
                 return Err(Error::invalid("`feed` takes exactly one input"));

@@ -112,6 +112,11 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn machine_method(&mut self, side: Side, call: &Call) -> Result<Value> {
+        let named =
+            self.finder(side).toolchain.entries("target").filter(|entry| entry.key == "cpu").last();
+        if let Some(cpu) = named.filter(|_| &*call.name == "cpu") {
+            return Ok(value_of(&cpu.value));
+        }
         // A compiler knows best, as with `-m32`.
         let language = self.languages_for(side).ok().map(|all| all[0]);
         let identity = language

@@ -22,6 +22,7 @@ mod testing;
 mod wraps;
 
 pub use binaries::{libraries, library};
+pub use custom::output_in;
 pub use features::Need;
 pub use generators::{Generator, Processed};
 pub use modules::Module;

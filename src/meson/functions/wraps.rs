@@ -66,7 +66,7 @@ impl Wrap {
 
     fn parse(&mut self, file: Arc<SourceFile>) -> Result<()> {
         let (mut section, mut entries) = ("", Vec::<(&str, String, String)>::new());
-        for line in file.text.trim_start_matches('\u{feff}').lines() {
+        for line in file.text.trim_start_matches('\u{feff}').split(['\r', '\n']) {
             let text = line.trim();
             match (text.strip_prefix('[').and_then(|it| it.strip_suffix(']')), entries.last_mut()) {
                 _ if text.is_empty() || text.starts_with(['#', ';']) => {}

@@ -43,17 +43,23 @@ const LISTS: &str = "force_fallback_for b_sanitize pkg_config_path cmake_prefix_
     build.c_link_args build.cpp_link_args";
 const INTEGERS: [(&str, i64); 4] =
     [("unity_size", 4), ("b_lto_threads", 0), ("python.bytecompile", 0), ("backend_max_links", 0)];
-/// Names that start so belong to a compiler or a back end.
-const RESERVED: &str = "b_ backend_ build. python. c_ cpp_ cs_ cuda_ cython_ d_ fortran_ java_ masm_ nasm_ \
-    objc_ objcpp_ rust_ swift_ vala_";
+/// Meson's, with which the names of their options and keywords start.
+pub const LANGUAGES: &str =
+    "c cpp cs cuda cython d fortran java linearasm masm nasm objc objcpp rust swift vala";
+/// Those of back ends and compilers that tepui does not have.
+const FOREIGN: &str = "backend_startup_project genvslite os2_emxomf python.build_config c_thread_count cpp_thread_count cpp_importstd";
+const WINDOWS_LIBRARIES: &str =
+    "kernel32 user32 gdi32 winspool shell32 ole32 oleaut32 uuid comdlg32 advapi32";
 
 /// Whether the name is Meson's, even if what it is for is not in use.
 pub fn is_builtin(name: &str) -> bool {
-    let names = [TEXTS, ON, OFF, LISTS, "auto_features unity_size"]
-        .into_iter()
-        .flat_map(str::split_whitespace);
-    RESERVED.split_whitespace().any(|start| name.starts_with(start))
-        || names.into_iter().any(|entry| entry.split('=').next() == Some(name))
+    let name = name.strip_prefix("build.").unwrap_or(name);
+    let lists = [TEXTS, ON, OFF, LISTS, FOREIGN, "auto_features c_winlibs cpp_winlibs"];
+    let entries =
+        lists.into_iter().flat_map(str::split_whitespace).chain(INTEGERS.map(|(name, _)| name));
+    let language = name.split_once('_').map_or("", |(language, _)| language);
+    LANGUAGES.split(' ').skip(2).any(|other| other == language)
+        || entries.into_iter().any(|entry| entry.split('=').next() == Some(name))
 }
 
 impl Options {
@@ -80,6 +86,11 @@ impl Options {
             .chain(each(ON, Kind::Bool, true.into()))
             .chain(each(OFF, Kind::Bool, false.into()))
             .chain(each(LISTS, Kind::List, Vec::new().into()))
+            .chain(each(
+                "c_winlibs cpp_winlibs",
+                Kind::List,
+                WINDOWS_LIBRARIES.split(' ').map(|name| Value::from(format!("-l{name}"))).collect(),
+            ))
             .chain(integers)
             .chain([("auto_features", Declared::feature())]);
         Self(all.map(|(name, declared)| (name.to_owned(), Rc::new(declared))).collect())

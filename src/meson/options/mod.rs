@@ -3,7 +3,7 @@
 mod builtin;
 mod file;
 
-pub use builtin::{FOLDERS, is_builtin};
+pub use builtin::{FOLDERS, LANGUAGES, is_builtin};
 
 use super::objects::{Feature, Object};
 use super::{Arg, Value};
@@ -170,6 +170,13 @@ impl Options {
         let is_alike = |known: &&String| known.replace('-', "_") == name.replace('-', "_");
         let exact = self.0.get_key_value(name).map(|(known, _)| known);
         exact.or_else(|| self.0.keys().find(is_alike)).map(String::as_str)
+    }
+
+    /// Whether assigning to `name` sets `option`.
+    pub fn is_set_by(&self, option: &str, name: &str) -> bool {
+        self.name_of(name).is_some_and(|name| {
+            name == option || self.0[name].successor.option.as_deref() == Some(option)
+        })
     }
 
     pub fn has(&self, name: &str) -> bool {

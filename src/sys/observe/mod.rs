@@ -38,7 +38,7 @@ pub trait Observer {
     /// A path that was looked for and not found, reported after the tree has ended.
     fn missed(&mut self, path: &str);
 
-    /// Whether opening `path` should fail as if it were not there.
+    /// Whether a look at `path` should fail as if it were not there.
     fn hides(&self, path: &str, located: bool) -> bool;
 
     /// Whether the names in a folder should come backwards.
@@ -168,7 +168,7 @@ impl Listener {
         let name = if located { path::join(&locate(call.pid, folder)?, &name) } else { name };
         self.moved |=
             matches!(meaning, Meaning::ChangeFolder) && std::mem::replace(&mut self.started, true);
-        if observer.hides(&name, located) {
+        if !accesses.contains(&Access::Write) && observer.hides(&name, located) {
             return Ok(Verdict::Hide);
         }
         // A descriptor that is no file shows as something like `pipe:[7]`.

@@ -35,6 +35,23 @@ fn wording() {
 }
 
 #[test]
+fn misspelt_and_reserved_names_are_refused() {
+    for (body, arguments, message) in [
+        ("", "-Db_ltoo=true", "unknown option `b_ltoo`"),
+        ("executable('app', linker_args: [])", "", "no keyword `linker_args`"),
+        ("executable('.tepui/state')", "", "for itself"),
+        ("configure_file(output: 'compile_commands.json', configuration: {})", "", "for itself"),
+        (
+            "configure_file(output: 'a', configuration: {})\ncustom_target(output: 'a', command: 'true')",
+            "",
+            "configured file too",
+        ),
+    ] {
+        project(body).tepui(&format!("build {arguments}")).exits(2).says(message);
+    }
+}
+
+#[test]
 fn what_is_not_reached_is_no_error() {
     let fixture =
         project("rust = import('rust')\nif false\n add_languages('rust')\n jar('x')\nendif");

@@ -69,6 +69,40 @@ fn evaluation_sees_the_build_folder_as_in_a_first_build() {
 }
 
 #[test]
+fn checks_and_commands_do_not_see_what_the_last_build_made() {
+    for making in ["custom_target", "configure_file"] {
+        let fixture = project(&format!(
+            "seen = [cc.has_header('made.h', include_directories: '.'),
+                     run_command('test', '-e', meson.current_build_dir() / 'made.h', check: false).returncode() == 0]
+             made = {making}(output: 'made.h', command: ['touch', '@OUTPUT@'])
+             executable('app', 'main.c', made, c_args: '-DVALUE=' + (true in seen ? '9' : '1'))"
+        ))
+        .with("main.c", MAIN);
+        assert_eq!(value(&fixture, "--no-cache"), 1);
+        fixture.edit("meson.build", "'1'", "'2'");
+        fixture.remove(&format!("{BUILD}/.tepui/state"));
+        assert_eq!(value(&fixture, "--no-cache"), 2);
+    }
+}
+
+#[test]
+fn a_command_may_add_to_a_configured_file() {
+    let fixture = project(
+        "conf = configure_file(output: 'conf.h', configuration: {'A': 1})
+         run_command('sh', '-c', 'cat more >> $0', conf, check: true)
+         assert(cc.has_header('stdio.h'))
+         executable('app', 'main.c')",
+    )
+    .with("more", "#define VALUE (A + 1)\n")
+    .with("main.c", format!("#include \"conf.h\"\n{MAIN}"));
+    assert_eq!(value(&fixture, ""), 2);
+    fixture.edit("more", "1", "2");
+    assert_eq!(value(&fixture, ""), 3);
+    fixture.edit("main.c", "VALUE", "VALUE + 1");
+    assert_eq!(value(&fixture, ""), 4);
+}
+
+#[test]
 fn folders_and_links_that_a_command_makes_are_there_in_a_new_build_folder() {
     let fixture = project(
         "run_command('mkdir', '-p', meson.current_build_dir() / 'empty', check: true)

@@ -1,9 +1,11 @@
 //! Meson projects: what holding them against Meson itself, in `tests/meson`, cannot show.
 
+mod checks;
 mod errors;
 mod evaluation;
 mod freshness;
 mod recipes;
+mod undeclared;
 mod wraps;
 
 use crate::support::{BUILD, Fixture, files_below};

@@ -43,8 +43,7 @@ fn kind_flags(blueprint: &Blueprint) -> Result<Vec<String>> {
     if linkage == Linkage::Shared {
         flags.extend(["-shared".into()].into_iter().chain((!windows).then(|| "-fPIC".into())));
     } else {
-        let exports = call.flag("export_dynamic")? == Some(true)
-            || call.get("implib").is_some_and(|it| it.value != false.into());
+        let exports = blueprint.exports()?;
         flags.extend(exports.then(|| {
             if windows { "-Wl,--export-all-symbols" } else { "-Wl,--export-dynamic" }.into()
         }));
@@ -111,6 +110,10 @@ impl Interpreter<'_> {
         let general = [&self.project.flags, &self.global_flags]
             .map(|flags| flags[side as usize].link[language].clone());
         let runtime = (sorted.has_cpp && language == Language::C).then(|| "-lstdc++".into());
+        let windows = options
+            .list(&format!("{}_winlibs", language.key()))
+            .into_iter()
+            .filter(|_| blueprint.is_for_windows());
         let depends = ["link_depends", "depend_files", "vs_module_defs"].map(|key| call.list(key));
         Ok(Linking {
             language,
@@ -122,7 +125,7 @@ impl Interpreter<'_> {
             .concat(),
             general: [general.concat(), self.users_flags(language, side, options)?.1].concat(),
             own: self.flags(call, "link_args")?,
-            trailing: sorted.libraries.iter().cloned().chain(runtime).collect(),
+            trailing: sorted.libraries.iter().cloned().chain(runtime).chain(windows).collect(),
             with: all.with.clone(),
             whole: all.whole.clone(),
             depends: self.paths(&depends.concat())?,

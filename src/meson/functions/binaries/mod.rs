@@ -12,7 +12,7 @@ use crate::base::{Error, Result, limits, path};
 use crate::meson::emit::{Declared, What};
 use crate::meson::interpreter::{Interpreter, unsupported};
 use crate::meson::objects::{Binary, Object, Search, Side};
-use crate::meson::options::{Assignment, Options};
+use crate::meson::options::{Assignment, LANGUAGES, Options};
 use crate::meson::{Call, Value};
 use crate::model::{Linkage, PerLanguage};
 use std::rc::Rc;
@@ -41,6 +41,12 @@ impl Blueprint<'_> {
 
     fn is_for_windows(&self) -> bool {
         self.os == "windows"
+    }
+
+    /// Whether modules may use the symbols of an executable.
+    fn exports(&self) -> Result<bool> {
+        let has_import_library = self.call.get("implib").is_some_and(|it| it.value != false.into());
+        Ok(self.call.flag("export_dynamic")? == Some(true) || has_import_library)
     }
 
     /// Whether its code is for a shared library, and whether it is for an executable that can move.
@@ -74,8 +80,10 @@ impl Blueprint<'_> {
 impl Interpreter<'_> {
     pub(super) fn build_target(&mut self, kind: &str, call: &Call) -> Result<Value> {
         let is_of_language = |key: &&str| {
-            key.ends_with("_args")
-                || ["d_", "rust_", "vala_", "swift_"].iter().any(|it| key.starts_with(it))
+            let (language, rest) = key.split_once('_').unwrap_or_default();
+            let is_known = ["args", "static_args", "shared_args"].contains(&rest)
+                || !["c", "cpp"].contains(&language);
+            is_known && LANGUAGES.split(' ').any(|known| known == language)
         };
         let known = KEYWORDS
             .split_whitespace()

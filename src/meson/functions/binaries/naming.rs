@@ -1,7 +1,8 @@
 //! What the files of a library or an executable are called.
 
 use super::Blueprint;
-use crate::base::{Error, Result, path};
+use crate::base::{Result, path};
+use crate::meson::functions::output_in;
 use crate::meson::objects::Names;
 use crate::meson::{Call, Value};
 use crate::model::Linkage;
@@ -33,9 +34,12 @@ pub fn names(name: &str, folder: &str, blueprint: &Blueprint) -> Result<Names> {
         name
     };
     let place = |file: &str| path::join(folder, file);
-    let mut names = Names { output: place(&plain), short: short.into(), ..Names::default() };
-    if !path::stays_inside(&names.output) {
-        return Err(Error::invalid(format!("`{plain}` cannot name a file in the build folder")));
+    let mut names =
+        Names { output: output_in(folder, &plain)?, short: short.into(), ..Names::default() };
+    if windows && linkage == Linkage::Executable && blueprint.exports()? {
+        let own = call.get("implib").and_then(|arg| arg.str().ok()).map(String::from);
+        names.import_library =
+            Some(place(&format!("lib{}.a", own.unwrap_or_else(|| format!("{name}.exe")))));
     }
     if linkage != Linkage::Shared {
         return Ok(names);
