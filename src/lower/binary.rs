@@ -74,6 +74,8 @@ impl Lowering<'_> {
             self.goals_of(with_headers.iter().copied().chain(mentioned.map(|used| used.target)));
         needed
             .extend(self.makers(visible.iter().flat_map(|&used| spelled_headers(&project[used]))));
+        let is_external = |used: &&TargetId| matches!(project[**used].body, Body::External(_));
+        needed.extend(self.goals_of(visible.iter().filter(is_external).copied()));
         let ready = vec![self.gather(target, "headers", needed)?];
         let include = with_headers.iter().map(|&used| project[used].folder()).collect();
         let generated = Settings { include, ..Settings::default() };

@@ -15,7 +15,7 @@ pub fn generated_file(target: &Target, name: &str) -> String {
 }
 
 impl Lowering<'_> {
-    fn in_own_folder(
+    pub(super) fn in_own_folder(
         &self,
         verb: Verb,
         target: &Target,

@@ -155,6 +155,15 @@ impl Lowering<'_> {
                     "its `meson.build` says whether it is installed",
                 );
             }
+            Body::External(_) if install.to.is_some() => {
+                return refuse("has folders of its own", "list it in a table without `to`");
+            }
+            Body::External(external) => {
+                let place = |name: &String| {
+                    (installing.folder(name), Content::File(path::join(&target.folder(), name)))
+                };
+                return Ok(external.outputs.iter().map(place).collect());
+            }
             _ if install.to.is_none() => {
                 return refuse("has no usual folder to go to", "add `to`, such as `\"include\"`");
             }
@@ -218,9 +227,12 @@ impl Lowering<'_> {
     ) -> Result<String> {
         let project = self.project;
         let mut needed = indexmap::IndexSet::new();
+        // Otherwise the built file has a run path into the build folder.
+        let mut are_in_lib = true;
         for used in
             usage::linked(project, id).into_iter().filter(|&used| usage::is_shared(&project[used]))
         {
+            are_in_lib &= matches!(project[used].body, Body::Binary(_));
             needed.insert(
                 folders
                     .get(&used)
@@ -228,7 +240,7 @@ impl Lowering<'_> {
             );
         }
         if self.layout.windows
-            || needed.iter().all(|folder| **folder == path::resolve(home, RUN_PATH))
+            || are_in_lib && needed.iter().all(|folder| **folder == path::resolve(home, RUN_PATH))
         {
             return Ok(built.to_owned());
         }

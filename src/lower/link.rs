@@ -1,6 +1,7 @@
 //! Archives and links.
 
 use super::binary::Object;
+use super::handover::{self, Share};
 use super::{Lowering, usage};
 use crate::base::{Result, path};
 use crate::graph::{Action, ActionId, Command, Style, Verb, Words, Work};
@@ -18,6 +19,17 @@ fn taking(objects: &[Object], action: Action) -> Action {
 
 fn names(files: &[Object]) -> Vec<String> {
     files.iter().map(|(file, _)| file.to_string()).collect()
+}
+
+/// A library without a `SONAME` would be loaded by the path that it is linked by. And the program
+/// names it even if only another library calls it, since that has no run path to it.
+fn load_flags(library: &str) -> [String; 4] {
+    [
+        format!("-L{}", path::parent(library)),
+        "-Wl,--push-state,--no-as-needed".into(),
+        format!("-l:{}", path::file_name(library)),
+        "-Wl,--pop-state".into(),
+    ]
 }
 
 /// The name that programs load a shared library by.
@@ -76,16 +88,18 @@ impl Lowering<'_> {
     pub(super) fn link_in_place(&mut self, id: TargetId, binary: &Binary) -> Result<Vec<ActionId>> {
         let target = &self.project[id];
         let output = self.layout.binary(binary.linkage, &target.name);
-        // A library of another front end lies in a folder of its own.
-        let elsewhere = usage::linked(self.project, id).into_iter().filter_map(|used| match &self
-            .project[used]
-            .body
-        {
-            Body::Product(product) if product.linkage == Linkage::Shared => {
-                Some(path::relative(path::parent(&product.output), path::parent(&output)))
+        // A library of another front end or build system lies in a folder of its own.
+        let elsewhere = usage::linked(self.project, id).into_iter().flat_map(|used| {
+            let other = &self.project[used];
+            match &other.body {
+                Body::Product(product) if product.linkage == Linkage::Shared => {
+                    vec![product.output.clone()]
+                }
+                _ => handover::share(other).foreign,
             }
-            _ => None,
         });
+        let elsewhere =
+            elsewhere.map(|file| path::relative(path::parent(&file), path::parent(&output)));
         let run_paths: IndexSet<String> = [RUN_PATH.into()].into_iter().chain(elsewhere).collect();
         let link = self.link(id, binary, &output, &Vec::from_iter(run_paths))?;
         let loaded = path::join(path::parent(&output), &loaded_name(target, binary));
@@ -114,27 +128,17 @@ impl Lowering<'_> {
             if linked.iter().chain([&id]).any(is_cpp) { Language::Cpp } else { Language::C };
 
         let mut libraries: Vec<Object> = Vec::new();
+        let mut loaded: Vec<Object> = Vec::new();
         let mut after_files = [&binary.private.flags.link[..], &target.public.flags.link].concat();
         for &used in &linked {
-            let other = &project[used];
-            if let Body::Binary(library) = &other.body {
-                let import =
-                    self.layout.import_library(&other.name).filter(|_| usage::is_shared(other));
-                let file =
-                    import.unwrap_or_else(|| self.layout.binary(library.linkage, &other.name));
-                let last = *self.goals[used.0].last().expect("a library has an archive or a link");
-                libraries.push((file.into(), last));
-                // An archive has no link of its own, so its flags go to whoever links it.
-                if library.linkage == Linkage::Static {
-                    after_files.extend(library.private.flags.link.iter().cloned());
-                }
-            }
-            if let Body::Product(library) = &other.body {
-                let file = library.import_library.as_ref().unwrap_or(&library.output);
-                let last = *self.goals[used.0].last().expect("a library has an archive or a link");
-                libraries.push((file.as_str().into(), last));
-            }
-            after_files.extend(other.public.flags.link.iter().cloned());
+            let Share { files, foreign, flags } = handover::share(&project[used]);
+            let made = |file: &String| {
+                let last = self.goals[used.0].last().expect("a library has an action");
+                (file.as_str().into(), *last)
+            };
+            libraries.extend(files.iter().map(made));
+            loaded.extend(foreign.iter().map(made));
+            after_files.extend(foreign.iter().flat_map(|file| load_flags(file)).chain(flags));
         }
 
         let is_library = binary.linkage != Linkage::Executable;
@@ -169,7 +173,7 @@ impl Lowering<'_> {
         ]
         .concat();
         let command = Command { own, ..compiler.command(flags) };
-        let inputs = [&self.objects[id.0][..], &libraries].concat();
+        let inputs = [&self.objects[id.0][..], &libraries, &loaded].concat();
         let mut action = taking(&inputs, Action::making(Verb::Link, output, &target.span, command));
         action.outputs.extend(import.map(Into::into));
         let mentioned = target.uses.iter().filter(|used| used.reach == Reach::Order);

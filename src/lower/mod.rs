@@ -2,7 +2,9 @@
 
 mod binary;
 mod database;
+mod external;
 mod generated;
+mod handover;
 mod install;
 mod link;
 mod pkg_config;
@@ -11,6 +13,7 @@ mod testing;
 mod usage;
 
 pub use database::write_compile_commands;
+pub use handover::Handover;
 pub use install::{Content, Installing, Placement};
 pub use testing::Testing;
 
@@ -25,6 +28,7 @@ pub struct Lowered {
     pub goals: Vec<Vec<ActionId>>,
     /// Empty unless the manner asks for an installation.
     pub placements: Vec<Placement>,
+    has_cpp: Vec<bool>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -87,6 +91,7 @@ pub fn lower(
             Body::Product(product) => lowering.product(id, product)?,
             Body::Step(step) => vec![lowering.step(target, step)?],
             Body::Generate(generate) => vec![lowering.generate(target, generate)?],
+            Body::External(external) => vec![lowering.external(id, external)?],
             Body::Embed(embed) => vec![lowering.embed(target, embed)?],
             Body::Config(config) => vec![lowering.config(target, config)?],
             Body::Test(test) => lowering.test(target, test)?,
@@ -97,6 +102,7 @@ pub fn lower(
     Ok(Lowered {
         graph: lowering.graph,
         goals: lowering.goals,
+        has_cpp: lowering.has_cpp,
         placements: placements.unwrap_or_default(),
     })
 }

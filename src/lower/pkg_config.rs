@@ -88,6 +88,12 @@ pub fn render(
                     own = &binary.private.flags.link;
                 }
             }
+            if let Body::External(external) = &target.body {
+                for file in external.archives().chain(external.shared_libraries()) {
+                    folders.get(id).ok_or_else(|| not_installed(&package.name, target))?;
+                    flags.push(from_prefix(&installing.folder(file)));
+                }
+            }
             if let Body::Product(product) = &target.body {
                 let folder = folders.get(id).ok_or_else(|| not_installed(&package.name, target))?;
                 flags.push(format!(

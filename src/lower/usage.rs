@@ -63,7 +63,7 @@ pub fn contributing(project: &Project, start: TargetId) -> Vec<TargetId> {
 /// What `start` links. A shared library has already linked what it uses privately.
 pub fn linked(project: &Project, start: TargetId) -> Vec<TargetId> {
     reached(project, start, |user, used| match project[user].body {
-        Body::Binary(_) | Body::Product(_) | Body::Interface(_) => {
+        Body::Binary(_) | Body::Product(_) | Body::External(_) | Body::Interface(_) => {
             user == start || used.reach == Reach::Public || !is_shared(&project[user])
         }
         _ => false,
@@ -75,7 +75,7 @@ pub fn linked(project: &Project, start: TargetId) -> Vec<TargetId> {
 pub fn linked_by_others(project: &Project, library: TargetId, statically: bool) -> Vec<TargetId> {
     let follow = |user: TargetId, used: &Use| match &project[user].body {
         Body::Binary(binary) if binary.linkage == Linkage::Both && statically => true,
-        Body::Binary(_) | Body::Interface(_) => {
+        Body::Binary(_) | Body::Product(_) | Body::External(_) | Body::Interface(_) => {
             used.reach == Reach::Public || !is_shared(&project[user])
         }
         _ => false,
@@ -94,6 +94,7 @@ pub fn is_shared(target: &Target) -> bool {
     match &target.body {
         Body::Binary(binary) => matches!(binary.linkage, Linkage::Shared | Linkage::Both),
         Body::Product(product) => product.linkage == Linkage::Shared,
+        Body::External(external) => external.shared_libraries().next().is_some(),
         _ => false,
     }
 }

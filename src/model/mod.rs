@@ -4,10 +4,12 @@
 //! [`Roots`](crate::base::Roots)), except in commands, which hold real ones.
 
 mod embed;
+mod external;
 mod layout;
 mod spelled;
 
 pub use embed::{Array, Embed, Packing};
+pub use external::{External, RUST_TARGETS, System};
 pub use layout::{Layout, Machine};
 pub use spelled::{Configured, Delivery, Goods, Overlay, Parcel, Product, Step};
 
@@ -79,6 +81,7 @@ pub enum Body {
     Binary(Box<Binary>),
     Product(Box<Product>),
     Generate(Generate),
+    External(Box<External>),
     Step(Step),
     Embed(Embed),
     Config(Config),
@@ -121,7 +124,7 @@ impl Target {
         }
     }
 
-    /// Where a generator, embed or config puts its files.
+    /// Where a generator, external project, embed or config puts its files.
     pub fn folder(&self) -> String {
         self.layout.generated(&self.name)
     }
@@ -137,6 +140,7 @@ impl Target {
             Body::Binary(_) | Body::Product(_) | Body::Interface(_) => "library",
             Body::Install(_) => "install",
             Body::Generate(_) | Body::Step(_) => "generate",
+            Body::External(_) => "external",
             Body::Embed(_) => "embed",
             Body::Config(_) => "config",
             Body::Test(_) => "test",

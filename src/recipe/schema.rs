@@ -4,6 +4,7 @@
 pub enum Kind {
     Project,
     Option,
+    Module,
     Source,
     Meson,
     Profile,
@@ -13,6 +14,7 @@ pub enum Kind {
     Require,
     Config,
     Generate,
+    External,
     Embed,
     Library,
     Executable,
@@ -85,6 +87,7 @@ const PUBLIC: Key = key(
     "settings that also apply to whoever uses it",
 );
 const MACHINE: Key = key("machine", Text, "`target`, or `build` for what the build itself runs");
+const NETWORK: Key = key("network", Bool, "whether it may use the network");
 const PRECOMPILE: Key = key("precompile", Text, "`exact`, `always` or `never`");
 
 const REPEATED: &[Key] = &[WHEN, EACH, ADD];
@@ -150,8 +153,18 @@ const OPTION: &[Key] = &[
     key("description", Text, "what the option does"),
 ];
 
+const MODULE: &[Key] = &[
+    key("default", Text, "`auto`, `enabled` or `disabled`"),
+    key("description", Text, "what the module adds"),
+    key("checkouts", List, "the `[source]` tables that it needs"),
+    key("programs", List, "the `[program]` tables that it needs"),
+    key("packages", List, "the `[package]` tables that it needs"),
+    key("variables", Map, "the variables that it needs, each with what to set it to"),
+];
+
 const SOURCE: &[Key] = &[
     key("path", Text, "a folder"),
+    key("clone", Text, "the repository to suggest cloning if that folder is missing"),
     key("file", Text, "the file name of a tar archive"),
     key("sha256", Text, "the archive's checksum"),
     key("urls", List, "where to download the archive"),
@@ -233,7 +246,22 @@ const GENERATE: &[Key] = &[
     key("stdout", Text, "the file that receives what the command prints"),
     key("outputs", List, "the files that the command writes into `${out}`"),
     key("inputs", List, "files or targets that it needs"),
-    key("network", Bool, "whether it may use the network"),
+    NETWORK,
+    PUBLIC,
+];
+
+const EXTERNAL: &[Key] = &[
+    required("kind", Text, "`maven`, `cmake`, `autotools`, `make` or `cargo`"),
+    key("program", Text, "what to run instead of `mvn`, `cmake`, `make` or `cargo`"),
+    key("args", List, "more arguments for Maven, CMake, `configure`, make or Cargo"),
+    key("targets", List, "the goals to ask for"),
+    key("outputs", List, "files that it installs into `${out}`; users link the libraries"),
+    key("take", Map, "more outputs, each with its file in the project's build tree"),
+    key("copy", Bool, "whether CMake or Cargo works on a copy of the sources"),
+    key("exclude", List, "files or patterns to leave out of the copy"),
+    key("repository", List, "folders with the plug-ins and libraries that Maven needs"),
+    NETWORK,
+    MACHINE,
     PUBLIC,
 ];
 
@@ -294,9 +322,10 @@ const INSTALL: &[Key] = &[
 ];
 
 impl Kind {
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 18] = [
         Self::Project,
         Self::Option,
+        Self::Module,
         Self::Source,
         Self::Meson,
         Self::Profile,
@@ -306,6 +335,7 @@ impl Kind {
         Self::Require,
         Self::Config,
         Self::Generate,
+        Self::External,
         Self::Embed,
         Self::Library,
         Self::Executable,
@@ -317,6 +347,7 @@ impl Kind {
         match self {
             Self::Project => ("project", &[PROJECT]),
             Self::Option => ("option", &[OPTION]),
+            Self::Module => ("module", &[MODULE]),
             Self::Source => ("source", &[REPEATED, SOURCE]),
             Self::Meson => ("meson", &[MESON]),
             Self::Profile => ("profile", &[PROFILE]),
@@ -326,6 +357,7 @@ impl Kind {
             Self::Require => ("require", &[REQUIRE]),
             Self::Config => ("config", &[REPEATED, CONFIG]),
             Self::Generate => ("generate", &[REPEATED, GENERATE, INVOCATION]),
+            Self::External => ("external", &[REPEATED, EXTERNAL, INVOCATION]),
             Self::Embed => ("embed", &[REPEATED, EMBED]),
             Self::Library => ("library", &[REPEATED, LIBRARY, BINARY]),
             Self::Executable => ("executable", &[REPEATED, BINARY]),

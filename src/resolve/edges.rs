@@ -11,10 +11,17 @@ use crate::recipe::Kind;
 use std::collections::BTreeMap;
 
 /// The kinds that `uses` can name without saying which.
-const USABLE: [Kind; 6] =
-    [Kind::Library, Kind::Generate, Kind::Embed, Kind::Config, Kind::Package, Kind::Probe];
-const BUILDABLE: [Kind; 5] =
-    [Kind::Library, Kind::Executable, Kind::Generate, Kind::Embed, Kind::Config];
+const USABLE: [Kind; 7] = [
+    Kind::Library,
+    Kind::External,
+    Kind::Generate,
+    Kind::Embed,
+    Kind::Config,
+    Kind::Package,
+    Kind::Probe,
+];
+const BUILDABLE: [Kind; 6] =
+    [Kind::Library, Kind::External, Kind::Executable, Kind::Generate, Kind::Embed, Kind::Config];
 
 /// A target whose dependencies are still names.
 pub struct Draft {
@@ -148,7 +155,7 @@ impl Names {
     fn follow(&self, link: &Link, user: Kind) -> Result<Vec<Use>> {
         let (found, reach) = match link {
             Link::Named(word, reach) => {
-                let runs_something = matches!(user, Kind::Generate | Kind::Test);
+                let runs_something = matches!(user, Kind::Generate | Kind::External | Kind::Test);
                 let programs =
                     (runs_something && glob::is_pattern(&word.text)).then_some(Kind::Executable);
                 let found = self.find(word, &[&USABLE[..], programs.as_slice()].concat()).or_else(
@@ -247,7 +254,9 @@ pub fn connect(
 
 /// Code for the target cannot link what is built for the build machine.
 fn check_machines(targets: &[Target], places: &[Vec<Span>]) -> Result<()> {
-    let links = |target: &Target| matches!(target.body, Body::Binary(_) | Body::Interface(_));
+    let links = |target: &Target| {
+        matches!(target.body, Body::Binary(_) | Body::External(_) | Body::Interface(_))
+    };
     for (user, spans) in targets.iter().zip(places).filter(|(user, _)| links(user)) {
         for (used, span) in
             user.uses.iter().zip(spans).filter(|(used, _)| used.reach != Reach::Order)

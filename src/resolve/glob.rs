@@ -66,6 +66,12 @@ pub fn fixed_length(pattern: &str, place: &Place, world: &dyn World) -> usize {
     fixed
 }
 
+/// Whether a folder with these entries is a build folder or a cache.
+pub fn is_made(folder: &str, entries: &[(String, EntryKind)], world: &dyn World) -> bool {
+    let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
+    has("CACHEDIR.TAG") || has(Roots::PRIVATE) && world.is_file(&path::join(folder, Roots::LOCK))
+}
+
 struct Walk<'a> {
     base: String,
     matcher: GlobMatcher,
@@ -77,10 +83,7 @@ impl Walk<'_> {
     fn visit(&self, relative: &str, depth: Option<usize>, found: &mut Vec<String>) {
         let folder = path::join(&self.base, relative);
         let entries = self.world.list(&folder);
-        let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
-        let is_build_folder =
-            has(Roots::PRIVATE) && self.world.is_file(&path::join(&folder, Roots::LOCK));
-        if !relative.is_empty() && (is_build_folder || has("CACHEDIR.TAG")) {
+        if !relative.is_empty() && is_made(&folder, &entries, self.world) {
             return;
         }
         for (name, kind) in entries.iter().filter(|(name, _)| self.hidden || !name.starts_with('.'))

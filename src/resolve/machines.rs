@@ -122,7 +122,8 @@ impl<'a> Resolver<'a> {
             names(&self, &ids[0]),
             other.as_ref().map_or_else(Names::default, |other| names(other, &ids[1])),
         ];
-        let remarks = std::mem::take(&mut foreign.remarks);
+        let mut remarks = std::mem::take(&mut foreign.remarks);
+        remarks.extend(self.modules.remarks());
         let project =
             edges::connect(foreign, drafts, &names, &Fields::of_project(&self.scope, self.recipe))?;
 
@@ -191,7 +192,8 @@ impl<'a> Resolver<'a> {
         let mut own: Set<Key> = unlike.map(|(draft, _)| key_of(draft)).collect();
         loop {
             let differs = |key: &Key| {
-                matches!(key.0, Kind::Library | Kind::Embed | Kind::Config) || own.contains(key)
+                matches!(key.0, Kind::Library | Kind::External | Kind::Embed | Kind::Config)
+                    || own.contains(key)
             };
             let users = generators.iter().filter(|(_, used)| used.iter().any(differs));
             let more: Vec<Key> =
@@ -256,12 +258,14 @@ impl<'a> Resolver<'a> {
         let is_left = table.kind != Kind::Package && self.is_for_other_machine(&fields)?;
         let Some(world) = world.filter(|_| is_left) else { return Ok(false) };
         let is_binary = matches!(table.kind, Kind::Library | Kind::Executable);
+        let is_external = table.kind == Kind::External;
         let value = match is_binary.then(|| targets::linkage(&fields)).transpose()?.flatten() {
             Some(linkage) => Value::from(world.roots().real(&Layout::TOOLS.binary(linkage, name))),
+            None if is_external => Value::from(world.roots().real(&Layout::TOOLS.generated(name))),
             None => scope::absent(format!("`{}` is for the build machine only", fields.title())),
         };
         self.scope.define(table.kind, name, value);
-        self.tools.extend(is_binary.then(|| (table.kind, name.to_owned())));
+        self.tools.extend((is_binary || is_external).then(|| (table.kind, name.to_owned())));
         Ok(true)
     }
 

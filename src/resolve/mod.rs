@@ -10,6 +10,7 @@ mod config_tools;
 mod edges;
 mod embeds;
 mod expression;
+mod externals;
 mod fields;
 mod glob;
 mod install;
@@ -17,6 +18,7 @@ mod llvm;
 mod machines;
 #[cfg(feature = "meson")]
 mod meson;
+mod modules;
 mod options;
 mod packages;
 mod probes;
@@ -98,6 +100,7 @@ pub struct Resolver<'a> {
     declared: Map<(Kind, String), Span>,
     expansions: usize,
     options: Vec<OptionValue>,
+    modules: modules::Modules,
     sources: Vec<Source>,
     profiles: Map<String, Profile>,
     compilers: PerLanguage<Option<Compiler>>,
@@ -122,6 +125,7 @@ impl<'a> Resolver<'a> {
             declared: Map::default(),
             expansions: 0,
             options: Vec::new(),
+            modules: Default::default(),
             sources: Vec::new(),
             profiles: Map::default(),
             compilers: PerLanguage::default(),
@@ -138,6 +142,7 @@ impl<'a> Resolver<'a> {
         let checkouts = resolver.choices.checkouts.iter().map(|given| &given.name);
         resolver.scope.define(Kind::Project, "checkouts", checkouts.collect());
         resolver.evaluate(|kind| kind == Kind::Option, None)?;
+        resolver.switch_modules()?;
         resolver.check_given_options()?;
         resolver.offer_builtin_profiles()?;
         resolver.evaluate(|kind| kind == Kind::Source, None)?;
@@ -155,13 +160,19 @@ impl<'a> Resolver<'a> {
 
     /// Evaluates all but options and sources. `folders` says where each source is, by name.
     fn evaluate_rest(&mut self, folders: &[(String, String)], world: &dyn World) -> Result<()> {
+        for Source { name, .. } in &self.sources {
+            let why = format!("`source.{name}` belongs to a module that is off");
+            self.scope.define(Kind::Source, name, scope::absent(why));
+        }
         for (name, folder) in folders {
             self.scope.define(Kind::Source, name, Value::from(folder));
         }
-        self.evaluate(
+        let evaluated = self.evaluate(
             |kind| !matches!(kind, Kind::Project | Kind::Option | Kind::Source),
             Some(world),
-        )
+        );
+        // Other errors may only follow from what a module lacks.
+        self.modules.check().and(evaluated)
     }
 
     fn evaluate(&mut self, wanted: impl Fn(Kind) -> bool, world: Option<&dyn World>) -> Result<()> {
@@ -266,6 +277,7 @@ impl<'a> Resolver<'a> {
                     .error("this tepui is built without its feature `meson`")
                     .into());
             }
+            (Kind::Module, Some(world)) => (self.module(&fields, world)?, None),
             (Kind::Program, Some(world)) => (self.program(&fields, world)?, None),
             (Kind::Package, Some(world)) => self.package(&fields, world)?,
             (Kind::Probe, Some(world)) => self.probe(&fields, world)?,

@@ -50,7 +50,14 @@ struct Declared {
 
 impl Resolver<'_> {
     pub(super) fn option(&mut self, fields: &Fields) -> Step<Value> {
-        let kind = fields.choice("type", &TYPES)?;
+        self.option_of(fields.choice("type", &TYPES)?, fields)
+    }
+
+    pub(super) fn feature(&mut self, fields: &Fields) -> Step<Value> {
+        self.option_of(Type::Feature, fields)
+    }
+
+    fn option_of(&mut self, kind: Type, fields: &Fields) -> Step<Value> {
         let applies = [
             ("choices", matches!(kind, Type::Choice | Type::Array | Type::String)),
             ("min", kind == Type::Integer),

@@ -89,7 +89,7 @@ impl Resolver<'_> {
         fields: &Fields,
         world: &dyn World,
     ) -> Step<(Value, Option<Draft>)> {
-        let (need, title) = (fields.need()?, fields.title());
+        let (need, title) = (self.modules.need(fields)?, fields.title());
         let name = fields.text("name")?.unwrap_or_else(|| fields.name.to_owned());
         let tool = fields.text("tool")?;
         if fields.has("components") && !tool.as_deref().is_some_and(super::llvm::is_its_tool) {
@@ -103,7 +103,7 @@ impl Resolver<'_> {
         };
         let package = match found {
             Ok(package) => package,
-            Err(why) if need == Need::Required => {
+            Err(why) => {
                 let advice = match tool {
 _ if self.toolchain_of(fields)?.platform.is_some() => "install it for the target, where the toolchain's `pkg_config.libdir` or `programs` lead".into(),
                     Some(tool) => {
@@ -113,9 +113,10 @@ _ if self.toolchain_of(fields)?.platform.is_some() => "install it for the target
                         "install the package that has `{name}.pc`, or add its folder to `PKG_CONFIG_PATH`"
                     ),
                 };
-                return Err(fields.lacking(why, advice));
-            }
-            Err(_) => {
+                if need == Need::Required {
+                    return Err(fields.lacking(why, advice));
+                }
+                self.modules.note_lack(fields, &why, advice)?;
                 return Ok((
                     Value::from_object(Record { title, fields: Map::default(), found: false }),
                     None,

@@ -226,7 +226,12 @@ impl Scope {
         state.read_feature |= kind == Kind::Option && state.features.contains(&key.1);
         if matches!(
             kind,
-            Kind::Config | Kind::Generate | Kind::Embed | Kind::Library | Kind::Executable
+            Kind::Config
+                | Kind::Generate
+                | Kind::External
+                | Kind::Embed
+                | Kind::Library
+                | Kind::Executable
         ) {
             state.named_targets.push(key);
         }

@@ -34,6 +34,7 @@ impl Resolver<'_> {
                 )?,
             },
         };
+        self.note_checkout(fields, &origin)?;
         self.sources.push(Source {
             name: fields.name.to_owned(),
             span: fields.span(key).clone(),

@@ -7,7 +7,7 @@ use super::{Resolver, Step, World, batches, embeds, glob, scope};
 use crate::base::{Roots, Set, path, text};
 use crate::model::{
     Binary, Body, Config, ConfigValue, Generate, Interface, Invocation, Language, LibraryVersion,
-    Linkage, Precompile, Protocol, Reach, Test,
+    Linkage, Precompile, Protocol, Reach, System, Test,
 };
 use crate::probe::Place;
 use crate::recipe::Kind;
@@ -27,7 +27,7 @@ impl Resolver<'_> {
         let place = fields.place(world)?;
         let folder =
             roots.real(&self.layout_of(fields.table.kind, fields.name).generated(fields.name));
-        let is_generator = fields.table.kind == Kind::Generate;
+        let is_generator = matches!(fields.table.kind, Kind::Generate | Kind::External);
         let fields = if is_generator { &fields.with_variable("out", &folder) } else { fields };
         let dir = place.portable("");
         if !Roots::is_built(&dir) && !world.is_folder(&dir) {
@@ -41,6 +41,9 @@ impl Resolver<'_> {
         }
         let body = match fields.table.kind {
             Kind::Generate => Body::Generate(self.generate(fields, &place, &mut links, world)?),
+            Kind::External => {
+                Body::External(Box::new(self.external(fields, &place, &folder, world)?))
+            }
             Kind::Embed => Body::Embed(embeds::embed(fields, &place, world)?),
             Kind::Config => Body::Config(config(fields, &place, world)?),
             Kind::Install => Body::Install(self.install(fields, &place, &mut links, world)?),
@@ -65,9 +68,12 @@ impl Resolver<'_> {
                 Value::from(roots.real(&self.layout().binary(binary.linkage, fields.name)))
             }
             Body::Interface(_) => scope::record(&fields.title(), []),
-            _ => Value::from(folder),
+            _ => Value::from(&folder),
         };
-        let public = fields.settings("public.", &place)?;
+        let mut public = fields.settings("public.", &place)?;
+        if matches!(&body, Body::External(external) if external.system != System::Maven) {
+            public.system_include.push(path::join(&roots.portable(&folder), "include"));
+        }
         links.extend(
             fields
                 .scope
@@ -185,7 +191,7 @@ impl Resolver<'_> {
         })
     }
 
-    fn invocation(
+    pub(super) fn invocation(
         &self,
         fields: &Fields,
         words: Vec<Word>,
@@ -303,7 +309,7 @@ fn sources(fields: &Fields, place: &Place, world: &dyn World) -> Step<(Vec<Strin
     Ok((sources, excluded))
 }
 
-fn check_output(word: &Word) -> crate::base::Result<String> {
+pub fn check_output(word: &Word) -> crate::base::Result<String> {
     if path::stays_inside(&word.text) && !word.text.contains(char::is_control) {
         return Ok(path::tidy(&word.text));
     }

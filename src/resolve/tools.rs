@@ -4,6 +4,7 @@ use super::fields::Fields;
 use super::{Halt, Resolver, Step, World, scope};
 use crate::base::{Result, Roots, Span, path, text};
 use crate::probe::{Place, script_probe};
+use indexmap::IndexSet;
 use minijinja::Value;
 
 /// Whether the build goes on without a program or package.
@@ -64,7 +65,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn program(&mut self, fields: &Fields, world: &dyn World) -> Step<Value> {
-        let (need, modules) = (fields.need()?, fields.list("modules")?);
+        let (need, modules) = (self.modules.need(fields)?, fields.list("modules")?);
         let names =
             if fields.has("names") { fields.list("names")? } else { vec![fields.name.to_owned()] };
         let folder = fields.place(world)?.real;
@@ -85,20 +86,26 @@ impl Resolver<'_> {
             }
         }
         let missing = format!("cannot find the program {}", text::list(&names));
-        match (need, lacking_modules.is_empty()) {
-            (Need::Required, true) => {
-                Err(fields.lacking(missing, "install it, or put its folder on `PATH`".into()))
-            }
-            (Need::Required, false) => Err(fields.lacking(
+        let (why, advice) = match lacking_modules.is_empty() {
+            true => (missing.clone(), "install it, or put its folder on `PATH`".to_owned()),
+            false => (
                 format!(
                     "none of {} can import {}",
                     text::list(&lacking_modules),
                     text::list(&modules)
                 ),
                 "install the missing modules for one of them".into(),
-            )),
-            _ => Ok(scope::absent(missing)),
+            ),
+        };
+        if need == Need::Required {
+            return Err(fields.lacking(why, advice));
         }
+        let places =
+            names.iter().flat_map(|name| self.choices.environment.places_of(name, &folder));
+        let folders = IndexSet::<_>::from_iter(places.map(|it| path::parent(&it).to_owned()));
+        let looked = format!("{why}; looked in {}", Vec::from_iter(folders).join(":"));
+        self.modules.note_lack(fields, &looked, advice)?;
+        Ok(scope::absent(missing))
     }
 
     fn can_import(

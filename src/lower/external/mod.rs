@@ -1,0 +1,52 @@
+//! The one action of an external project: a shell script that drives its own build system.
+//!
+//! It is observed and confined like a generator. The script is `start.sh`, the system's own part and
+//! `finish.sh`. Whatever holds a real path reaches it as an argument or a variable, since keys make
+//! those portable.
+
+use super::{Lowering, usage};
+use crate::base::{Result, text};
+use crate::graph::{ActionId, Command, Style, Verb};
+use crate::model::{Body, External, System, TargetId};
+
+const SHELL: [&str; 3] = ["/bin/sh", "-eus", "--"];
+
+fn script(external: &External) -> String {
+    let own = match external.system {
+        System::Maven => include_str!("maven.sh"),
+        System::CMake => include_str!("cmake.sh"),
+        System::Autotools => include_str!("autotools.sh"),
+        System::Make => include_str!("make.sh"),
+        System::Cargo => include_str!("cargo.sh"),
+    };
+    let tools = if external.system == System::Maven { "" } else { include_str!("tools.sh") };
+    let copy = external.copied.iter().map(|files| format!("copy {}\n", text::shell(files)));
+    let copy: String = copy.collect();
+    let (start, finish) = (include_str!("start.sh"), include_str!("finish.sh"));
+    // The shell reads a group whole before it runs it, so no child can eat the script.
+    format!("{{\n{start}{copy}{tools}{own}{finish}}} </dev/null\n")
+}
+
+impl Lowering<'_> {
+    pub(super) fn external(&mut self, id: TargetId, external: &External) -> Result<ActionId> {
+        let (project, invocation) = (self.project, &external.invocation);
+        let is_maven = |external: &External| external.system == System::Maven;
+        let earlier = usage::linked(project, id).into_iter().filter_map(|used| {
+            let Body::External(other) = &project[used].body else { return None };
+            (is_maven(other) == is_maven(external)).then_some(other.prefix.as_str())
+        });
+        let mut variables = invocation.environment.clone();
+        variables.push(("TEPUI_PREFIX".into(), external.prefix.clone()));
+        variables.push(("TEPUI_EARLIER".into(), Vec::from_iter(earlier).join("\n")));
+        let taken = external.taken.iter().map(|(file, name)| text::shell(["take", file, name]));
+        variables.push(("TEPUI_TAKE".into(), Vec::from_iter(taken).join("\n")));
+        let words = SHELL.map(String::from).into_iter().chain(invocation.command.iter().cloned());
+        let style = Style::Script { folder: invocation.folder.clone(), network: external.network };
+        let command = Command {
+            stdin: script(external),
+            timeout: invocation.timeout,
+            ..Command::new(words.collect(), self.environment.for_scripts(&variables), style)
+        };
+        self.graph.add(self.in_own_folder(Verb::Generate, &project[id], &external.outputs, command))
+    }
+}
