@@ -40,7 +40,11 @@ impl Lowering<'_> {
         variables.push(("TEPUI_EARLIER".into(), Vec::from_iter(earlier).join("\n")));
         let taken = external.taken.iter().map(|(file, name)| text::shell(["take", file, name]));
         variables.push(("TEPUI_TAKE".into(), Vec::from_iter(taken).join("\n")));
-        let words = SHELL.map(String::from).into_iter().chain(invocation.command.iter().cloned());
+        // Only a word of the command makes a key cover the processor.
+        let mut given = invocation.command.iter().chain(variables.iter().map(|(_, value)| value));
+        let tuning = if given.any(|text| text.contains("=native")) { "-march=native" } else { "-" };
+        let words = SHELL.into_iter().chain([tuning]).map(String::from);
+        let words = words.chain(invocation.command.iter().cloned());
         let style = Style::Script { folder: invocation.folder.clone(), network: external.network };
         let command = Command {
             stdin: script(external),

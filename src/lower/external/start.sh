@@ -1,7 +1,8 @@
 # shellcheck shell=sh disable=SC2034 # The parts that follow use the variables.
-# Starts in the project's folder, with its system's program and the recipe's arguments.
-program=$1
-shift
+# Starts in the project's folder, with a word for the key, its system's program and the recipe's
+# arguments.
+program=$2
+shift 2
 umask 022
 newline='
 '
