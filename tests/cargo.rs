@@ -65,7 +65,9 @@ fn cargo(fixture: &Fixture, arguments: &str) -> Run {
 #[test]
 fn a_crate_links_a_library_and_reruns_only_for_its_inputs() {
     if std::env::var_os(AS_SCRIPT).is_some() {
-        let built = tepui::cargo::Build::new("native").link("high");
+        let build = tepui::cargo::Build::new("native");
+        let is_exact = std::env::var_os("RERUN_ALWAYS").is_some();
+        let built = if is_exact { build.rerun_always() } else { build }.link("high");
         return assert!(built.folder.starts_with(std::env::var("OUT_DIR").unwrap()));
     }
     let mut fixture = small_crate();
@@ -86,6 +88,15 @@ fn a_crate_links_a_library_and_reruns_only_for_its_inputs() {
 
     fixture.write("native/high/new.c", "\nthis is no C");
     cargo(&fixture, "build").exits(101).says("new.c:2").says("tepui cannot build `high`");
+}
+
+#[test]
+fn a_backdated_edit_is_seen_if_it_reruns_always() {
+    let mut fixture = small_crate();
+    fixture.set("RERUN_ALWAYS", "1");
+    assert_eq!(cargo(&fixture, "run").succeeds().stdout, "12");
+    fixture.edit_keeping_mtime("native/second/value.h", "10", "30");
+    assert_eq!(cargo(&fixture, "run").succeeds().stdout, "32");
 }
 
 #[test]

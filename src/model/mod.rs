@@ -11,7 +11,9 @@ mod spelled;
 pub use embed::{Array, Embed, Packing};
 pub use external::{External, RUST_TARGETS, System};
 pub use layout::{Layout, Machine};
-pub use spelled::{Configured, Delivery, Goods, Overlay, Parcel, Product, Step};
+#[cfg(feature = "meson")]
+pub use spelled::Parcel;
+pub use spelled::{Configured, Delivery, Goods, Overlay, Product, Step};
 
 use crate::base::{Span, path};
 use serde::Serialize;
