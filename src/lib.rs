@@ -57,6 +57,8 @@ mod exec;
 
 mod session;
 
+pub mod cargo;
+
 #[cfg(feature = "cli")]
 pub mod cli;
 

@@ -163,6 +163,10 @@ impl Executor<'_> {
         for output in &action.outputs {
             fs::create_folder(path::parent(&roots.real(output)))?;
         }
+        // An external project need not name any output.
+        if let (Verb::Generate, Some(folder)) = (action.verb, &action.folder) {
+            fs::create_folder(&roots.real(folder))?;
+        }
         let mut recorder = Recorder::new(self.disk, action);
         recorder.reverse_listings = self.shared.policy.reverse_listings;
         let mut outcome = match action.command() {

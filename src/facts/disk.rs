@@ -145,6 +145,13 @@ impl Disk {
         known.map_or(0, |(stamp, _)| stamp.size())
     }
 
+    /// All that this build has asked.
+    pub fn checked(&self) -> Vec<(Query, Answer)> {
+        let table = self.table.read();
+        let seen = table.iter().filter(|(_, slot)| slot.checked);
+        seen.filter_map(|(query, slot)| Some((query.clone(), slot.known?.1))).collect()
+    }
+
     /// Whether a file changed between two looks at it during this build.
     pub fn is_disturbed(&self) -> bool {
         self.disturbed.load(Ordering::SeqCst)

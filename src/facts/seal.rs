@@ -109,6 +109,12 @@ impl Seal {
         host::variable(name)
     }
 
+    /// The paths and the variables that were looked at through this.
+    pub fn watched(&self) -> (Vec<String>, Vec<String>) {
+        let paths = self.files.lock().iter().map(|(path, ..)| path.clone()).collect();
+        (paths, self.variables.lock().clone())
+    }
+
     /// The larger part of a seal, which can be made beside other work.
     pub fn stamps_of(disk: &Disk) -> Vec<Vec<u8>> {
         let table = disk.table.read();

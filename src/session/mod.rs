@@ -4,6 +4,7 @@ mod batches;
 mod build;
 mod folder;
 mod goals;
+mod guest;
 mod install;
 mod load;
 mod mirror;
@@ -17,6 +18,7 @@ mod world;
 
 pub use batches::BatchAdvice;
 pub use goals::{Goal, TestChoice};
+pub use guest::Watched;
 pub use queries::{Explanation, Listing, TargetInfo};
 pub use request::Request;
 #[cfg(feature = "cli")]

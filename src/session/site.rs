@@ -123,8 +123,7 @@ impl Session<'_> {
     pub fn fetch(&self) -> Result<Vec<(String, String)>> {
         let variant = &self.settings.variants[0];
         let inputs = self.read_inputs(variant, None)?;
-        let sources =
-            self.fetch_sources(self.resolver(&inputs, variant)?.sources(), &inputs, variant)?;
+        let sources = self.fetch_sources(&self.resolver(&inputs, variant)?, &inputs, variant)?;
         Ok(sources.into_iter().map(|(source, tree)| (source.name, tree.folder)).collect())
     }
 
@@ -143,11 +142,11 @@ impl Session<'_> {
 
     fn fetch_sources(
         &self,
-        sources: &[Source],
+        resolver: &Resolver,
         inputs: &Inputs,
         variant: &Variant,
     ) -> Result<Vec<(Source, Tree)>> {
-        let settings = &self.settings;
+        let (settings, sources) = (&self.settings, resolver.sources());
         let known: Vec<_> = sources.iter().map(|source| source.name.as_str()).collect();
         Given::check_names(&settings.sources, "source", &known, |name| known.contains(&name))?;
         let build_folder = settings.build_folder(&inputs.project, variant);
@@ -165,11 +164,15 @@ impl Session<'_> {
             if let Origin::Folder(folder) = &source.origin {
                 inputs.seal.watch(Sight::Identity, folder);
             }
+            let is_missing = matches!(&source.origin, Origin::Folder(it) if !fs::is_folder(it));
+            if resolver.does_without(&source.name, is_missing) {
+                return Ok(None);
+            }
             let tree = self.fetch_tree(&source, &build_folder)?;
             inputs.seal.watch(Sight::Identity, &tree.folder);
-            Ok((source, tree))
+            Ok(Some((source, tree)))
         };
-        sources.iter().map(fetch).collect()
+        sources.iter().map(fetch).filter_map(Result::transpose).collect()
     }
 
     /// Locks the build folder.
@@ -180,7 +183,7 @@ impl Session<'_> {
     ) -> Result<Site<'v>> {
         let inputs = self.read_inputs(variant, installing)?;
         let resolver = self.resolver(&inputs, variant)?;
-        let sources = self.fetch_sources(resolver.sources(), &inputs, variant)?;
+        let sources = self.fetch_sources(&resolver, &inputs, variant)?;
         let history_id = Digest::of_value(&(
             resolver.project_name(),
             toolchain::name(&variant.toolchain),

@@ -86,6 +86,13 @@ impl Environment {
         }
     }
 
+    /// The variables that can change an output.
+    pub fn names() -> impl Iterator<Item = String> {
+        let for_build = TOOLCHAIN.iter().chain(PACKAGES).map(|name| format!("{name}_FOR_BUILD"));
+        let names = [TOOLCHAIN, EVERY_ACTION, COMPILERS, SCRIPTS, PACKAGES].concat();
+        names.into_iter().map(String::from).chain(for_build)
+    }
+
     /// The folders on `PATH`.
     pub fn search_path(&self) -> Vec<String> {
         self.variables["PATH"].split(':').map(str::to_owned).collect()
