@@ -10,7 +10,7 @@
 //! ```
 
 // Parts of the model and of probing serve only that front end.
-#![cfg_attr(not(feature = "meson"), allow(dead_code))]
+#![cfg_attr(not(feature = "meson"), allow(dead_code, unused_imports))]
 
 #[cfg(not(target_os = "linux"))]
 compile_error!("tepui observes processes with seccomp, and so runs on Linux only");
@@ -61,6 +61,8 @@ mod remote;
 mod exec;
 
 mod session;
+
+pub mod cargo;
 
 #[cfg(feature = "cli")]
 pub mod cli;

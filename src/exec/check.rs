@@ -127,6 +127,11 @@ impl Executor<'_> {
     ) -> Option<Reason> {
         let altered = || {
             record.outcome.outputs.iter().find_map(|output| {
+                if !output.is_file() {
+                    let name = output.path.trim_end_matches('/');
+                    let is_gone = self.disk.ask(Ask::Link, name) == Answer::Missing;
+                    return is_gone.then(|| Reason::Output { path: name.into(), missing: true });
+                }
                 let now = self.disk.ask(Ask::Content, &output.path);
                 (now != output.answer()).then(|| Reason::Output {
                     path: output.path.clone(),
@@ -260,7 +265,12 @@ impl Executor<'_> {
         if let Some(folder) = &action.folder {
             self.files_in(folder);
         }
-        outcome.outputs.iter().for_each(|output| self.disk.publish(&output.path, output.answer()));
+        for output in &outcome.outputs {
+            match output.is_file() {
+                true => self.disk.publish(&output.path, output.answer()),
+                false => self.disk.look_again(Ask::Link, output.path.trim_end_matches('/')),
+            }
+        }
     }
 
     /// A new build folder has no record to compare with, but the cache has another folder's.

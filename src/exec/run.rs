@@ -179,6 +179,10 @@ impl Executor<'_> {
         for output in &action.outputs {
             fs::create_folder(path::parent(&roots.real(output)))?;
         }
+        // An external project need not name any output.
+        if let (Verb::Generate, Some(folder)) = (action.verb, &action.folder) {
+            fs::create_folder(&roots.real(folder))?;
+        }
         let mut outcome = match action.command() {
             Some(command) => self.run_command(action, command, extra, recorder)?,
             None => {
@@ -242,9 +246,9 @@ impl Executor<'_> {
             let real = roots.real(&file);
             // The store keeps only files: no links, and no empty folders.
             local |= fs::link_target(&real).is_some();
-            if action.is_step() && fs::is_folder(&real) {
+            if action.is_step() && fs::exists(&real) && !fs::is_file(&real) {
                 local = true;
-                outcome.outputs.push(Output::folder(&file));
+                outcome.outputs.push(Output::other(&file));
             } else if fs::is_file(&real) {
                 let (digest, names_root) = inspect(&real, &places)?;
                 located |= names_root;

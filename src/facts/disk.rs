@@ -138,6 +138,13 @@ impl Disk {
         self.any_deferred.load(Ordering::Relaxed)
     }
 
+    /// For what the build itself has just changed.
+    pub fn look_again(&self, ask: Ask, path: &str) {
+        let id = self.intern(ask.about(path));
+        self.table.write()[id.0 as usize].checked = false;
+        self.answer(id);
+    }
+
     /// Waits until any write to what this build wrote would change its stamp.
     pub fn settle(&self) {
         let table = self.table.read();
@@ -166,6 +173,13 @@ impl Disk {
     pub fn size(&self, path: &str) -> u64 {
         let known = self.table.read().get(&Ask::Content.about(path)).and_then(|slot| slot.known);
         known.map_or(0, |(stamp, _)| stamp.size())
+    }
+
+    /// All that this build has asked.
+    pub fn checked(&self) -> Vec<(Query, Answer)> {
+        let table = self.table.read();
+        let seen = table.iter().filter(|(_, slot)| slot.checked);
+        seen.filter_map(|(query, slot)| Some((query.clone(), slot.known?.1))).collect()
     }
 
     /// Whether a file changed between two looks at it during this build.

@@ -71,7 +71,13 @@ impl<'a> Recorder<'a> {
 
     fn changed(&self) -> impl Iterator<Item = (&String, Stamp)> {
         let all = self.written.iter().map(|(path, before)| (path, *before));
-        all.filter(|(path, before)| self.disk.stamp(&Ask::Content.about(path)) != *before)
+        // A link that leads nowhere has no stamp.
+        let is_new = |path: &str, before| {
+            before == Stamp::Missing && fs::exists(&self.disk.roots.real(path))
+        };
+        all.filter(move |(path, before)| {
+            is_new(path, *before) || self.disk.stamp(&Ask::Content.about(path)) != *before
+        })
     }
 
     /// Whether a step found a file there that is neither its input nor of its making.

@@ -75,20 +75,17 @@ pub struct Output {
 }
 
 impl Output {
-    /// One that a step made. No cache keeps such a result.
-    pub fn folder(path: &str) -> Self {
+    /// A folder that a step made, or a link to no file. No cache keeps such a result.
+    pub fn other(path: &str) -> Self {
         Self { path: format!("{path}/"), digest: Digest::of(b""), executable: false }
     }
 
-    pub fn is_folder(&self) -> bool {
-        self.path.ends_with('/')
+    pub fn is_file(&self) -> bool {
+        !self.path.ends_with('/')
     }
 
     pub fn answer(&self) -> Answer {
-        match self.is_folder() {
-            true => Answer::Folder,
-            false => Answer::File { digest: self.digest, executable: self.executable },
-        }
+        Answer::File { digest: self.digest, executable: self.executable }
     }
 }
 

@@ -4,13 +4,14 @@
 //! [`Roots`](crate::base::Roots)), except in commands, which hold real ones.
 
 mod embed;
+mod external;
 mod frozen;
 mod layout;
 mod option;
 mod spelled;
 
 pub use embed::{Array, Embed, Packing};
-#[cfg_attr(not(feature = "meson"), allow(unused_imports))]
+pub use external::{External, RUST_TARGETS, System};
 pub use frozen::{Filling, FoundPackage, Frozen};
 pub use layout::{Layout, Machine};
 pub use option::OptionValue;
@@ -85,6 +86,7 @@ pub enum Body {
     Binary(Box<Binary>),
     Product(Box<Product>),
     Generate(Generate),
+    External(Box<External>),
     Step(Step),
     Embed(Embed),
     Config(Config),
@@ -127,7 +129,7 @@ impl Target {
         }
     }
 
-    /// Where a generator, embed or config puts its files.
+    /// Where a generator, external project, embed or config puts its files.
     pub fn folder(&self) -> String {
         self.layout.generated(&self.name)
     }
@@ -143,6 +145,7 @@ impl Target {
             Body::Binary(_) | Body::Product(_) | Body::Interface(_) => "library",
             Body::Install(_) => "install",
             Body::Generate(_) | Body::Step(_) => "generate",
+            Body::External(_) => "external",
             Body::Embed(_) => "embed",
             Body::Config(_) => "config",
             Body::Test(_) => "test",

@@ -89,7 +89,7 @@ impl Resolver<'_> {
         fields: &Fields,
         world: &dyn World,
     ) -> Step<(Value, Option<Draft>)> {
-        let (need, title) = (fields.need()?, fields.title());
+        let (need, title) = (self.modules.need(fields)?, fields.title());
         let name = fields.text("name")?.unwrap_or_else(|| fields.name.to_owned());
         let tool = fields.text("tool")?;
         if fields.has("components") && !tool.as_deref().is_some_and(super::llvm::is_its_tool) {
@@ -103,7 +103,7 @@ impl Resolver<'_> {
         };
         let package = match found {
             Ok(package) => package,
-            Err(why) if need == Need::Required => {
+            Err(why) => {
                 let pkg_config = &self.toolchain_of(fields)?.pkg_config;
                 let what = match (&tool, self.finder(world).find_tool(pkg_config)) {
                     (Some(tool), _) => Missing::Program(tool.clone()),
@@ -119,9 +119,10 @@ _ if self.toolchain_of(fields)?.platform.is_some() => "install it for the target
                         "install the package that has `{name}.pc`, or add its folder to `PKG_CONFIG_PATH`"
                     ),
                 };
-                return Err(fields.lacking(what, why, advice));
-            }
-            Err(_) => {
+                if need == Need::Required {
+                    return Err(fields.lacking(what, why, advice));
+                }
+                self.modules.note_lack(fields, &why, advice)?;
                 return Ok((
                     Value::from_object(Record { title, fields: Map::default(), found: false }),
                     None,

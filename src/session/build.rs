@@ -213,7 +213,11 @@ impl Loaded<'_> {
         };
         let mut undeclared = Map::default();
         for (action, record) in records(true).filter(|(_, record)| record.build == state.build) {
-            let outputs = record.outcome.outputs.iter().filter(|output| !action.owns(&output.path));
+            let outputs = record
+                .outcome
+                .outputs
+                .iter()
+                .filter(|output| output.is_file() && !action.owns(&output.path));
             undeclared.extend(
                 outputs
                     .map(|output| (disk.intern(Ask::Content.about(&output.path)), output.clone())),

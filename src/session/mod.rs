@@ -5,6 +5,7 @@ mod build;
 mod bundle;
 mod folder;
 mod goals;
+mod guest;
 #[cfg(feature = "meson")]
 mod import;
 #[cfg(feature = "cli")]
@@ -25,6 +26,7 @@ mod world;
 
 pub use batches::BatchAdvice;
 pub use goals::{Goal, TestChoice};
+pub use guest::Watched;
 pub use queries::{Explanation, Listing, TargetInfo};
 pub use remote::RemoteRequest;
 pub use request::Request;

@@ -29,10 +29,11 @@ pub fn statement(
     let actions = wanted.iter().map(|&id| &graph[id].name);
     let mut outputs = Vec::new();
     for (name, record) in actions.clone().filter_map(|name| Some((name, site.state.get(name)?))) {
-        for output in
-            record.outcome.outputs.iter().filter(|output| {
-                !path::is_within(&output.path, Roots::PRIVATE) && !output.is_folder()
-            })
+        for output in record
+            .outcome
+            .outputs
+            .iter()
+            .filter(|output| !path::is_within(&output.path, Roots::PRIVATE) && output.is_file())
         {
             outputs.push(
                 Artifact::new(

@@ -106,7 +106,7 @@ fn a_command_may_add_to_a_configured_file() {
 fn folders_and_links_that_a_command_makes_are_there_in_a_new_build_folder() {
     let fixture = project(
         "run_command('mkdir', '-p', meson.current_build_dir() / 'empty', check: true)
-         run_command('ln', '-sf', '/dev/null', meson.current_build_dir() / 'link', check: true)",
+         run_command('ln', '-s', 'nowhere', meson.current_build_dir() / 'link', check: true)",
     );
     for folder in ["one", "two"] {
         fixture.build(&format!("-B {folder}"));
