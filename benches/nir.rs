@@ -8,9 +8,9 @@ mod workload;
 
 use std::collections::BTreeSet;
 use support::{code_flags, compare, summary};
-use workload::{ARCHIVES, MESON_OPTIONS, Nir};
+use workload::{ARCHIVES, MESON_OPTIONS, Workload};
 
-impl Nir {
+impl Workload {
     /// Both sides define the same symbols, with functions of the same size.
     fn assert_same_symbols(&self, ours: &str, peer: &str) {
         let symbols = |archive: String| -> BTreeSet<(String, String)> {
@@ -190,7 +190,7 @@ impl Nir {
 }
 
 fn main() {
-    let nir = Nir::new("nir");
+    let nir = Workload::new("nir");
     let runs = support::runs();
     nir.bench.describe_machine();
     support::print_heading();

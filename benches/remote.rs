@@ -1,10 +1,9 @@
-//! A new CI runner with a warm remote cache, on NIR: tepui on buildbox-casd, beside Meson and
+//! A new CI runner with a warm remote cache, on NIR or all of Mesa: tepui on buildbox-casd, beside Meson and
 //! Ninja with ccache and with sccache on Redis.
 //!
 //! `cargo bench --bench remote -- CASE...` runs some of `traffic`, `ccache`, `sccache` and
-//! `simulation`. It needs `scripts/setup bench` and `scripts/setup remote`, and the peers need
-//! `redis-server` and `sccache` in `/usr/bin` or `cache/peers/bin`. `RUNS` sets how often a case
-//! is repeated.
+//! `simulation`. It needs `scripts/setup bench` and `scripts/setup remote`. `RUNS` sets how often a
+//! case is repeated. Put a recent `sccache` into `cache/peers/bin`. `WHOLE=1` takes all of Mesa in place of NIR.
 
 mod line;
 mod support;
@@ -16,9 +15,8 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use support::{CHECKOUT, compare, summary};
 use tepui::{Request, Session};
-use workload::Nir;
+use workload::Workload;
 
-const PROFILE: &str = "release";
 /// Added to each round trip.
 const DELAYS: [u64; 2] = [0, 20];
 
@@ -49,9 +47,14 @@ impl Drop for Server {
     }
 }
 
-impl Nir {
+impl Workload {
+    /// Only warm builds are timed, so all of Mesa goes without the minutes that optimizing takes.
+    fn profile(&self) -> &str {
+        if self.whole { "plain" } else { "release" }
+    }
+
     fn ours(&self, checkout: &str, port: u16) -> String {
-        format!("{} --json --remote grpc://127.0.0.1:{port}", self.tepui(checkout, PROFILE))
+        format!("{} --json --remote grpc://127.0.0.1:{port}", self.tepui(checkout, self.profile()))
     }
 
     fn new_runner(&self) {
@@ -61,7 +64,9 @@ impl Nir {
     /// A build that must find everything on the server. Gives its events.
     fn restore(&self, port: u16, flag: &str) -> String {
         let events = self.bench.run(&format!("{} {flag}", self.ours("b", port)));
-        assert_eq!(["ran", "probes"].map(|name| summary(&events, name)), [0, 0]);
+        // Mesa gives a few sources the path of the checkout, and its libraries have links.
+        let allowed = if self.whole { 40 } else { 0 };
+        assert!(summary(&events, "ran") + summary(&events, "probes") <= allowed, "{events}");
         events
     }
 
@@ -74,7 +79,8 @@ impl Nir {
             "env CCACHE_REMOTE_STORAGE={url} SCCACHE_REDIS={url} SCCACHE_SERVER_PORT={} SCCACHE_IDLE_TIMEOUT=60",
             free_port()
         );
-        let steps = [self.setup(checkout, PROFILE, &format!("{tool}.ini")), self.ninja(checkout)];
+        let steps =
+            [self.setup(checkout, self.profile(), &format!("{tool}.ini")), self.ninja(checkout)];
         let [setup, ninja] = steps.map(|step| format!("{env} {step}"));
         let seconds = bench.time(&[&setup, &ninja]);
         let counts = if tool == "ccache" {
@@ -126,13 +132,14 @@ impl Nir {
 
     /// Workers use no precompiled headers, so the times are those of a plain build.
     fn simulation(&self) {
-        self.bench.run(&format!("{} --plain --no-cache -B a/plain", self.tepui("a", PROFILE)));
+        self.bench
+            .run(&format!("{} --plain --no-cache -B a/plain", self.tepui("a", self.profile())));
         let path = |name: &str| self.bench.folder.join(name).to_str().unwrap().to_owned();
         let request = Request {
             start: Some(path("a/recipe")),
             build_folder: Some(path("a/plain")),
             sources: vec![("mesa".into(), path("a/mesa"))],
-            profiles: vec![PROFILE.into()],
+            profiles: vec![self.profile().into()],
             plain: true,
             no_cache: true,
             ..Request::default()
@@ -157,22 +164,22 @@ impl Nir {
 }
 
 fn main() {
-    let nir = Nir::new("remote");
-    let bench = &nir.bench;
+    let work = Workload { whole: std::env::var_os("WHOLE").is_some(), ..Workload::new("remote") };
+    let bench = &work.bench;
     bench.describe_machine();
-    ["a", "b"].iter().for_each(|checkout| nir.check_out(checkout));
+    ["a", "b"].iter().for_each(|checkout| work.check_out(checkout));
     if ["traffic", "ccache", "sccache"].iter().any(|case| bench.wants(case)) {
         let mut script = Command::new(format!("{CHECKOUT}/scripts/remote-server"));
         let casd = Server::start(script.arg("casd").arg(bench.folder.join("casd")));
-        bench.run(&format!("{} --remote-write", nir.ours("a", casd.1)));
+        bench.run(&format!("{} --remote-write", work.ours("a", casd.1)));
         if bench.wants("traffic") {
-            nir.traffic(&casd);
+            work.traffic(&casd);
         }
         support::print_heading();
         let peers = ["ccache", "sccache"].into_iter().filter(|tool| bench.wants(tool));
-        peers.for_each(|tool| nir.beside(tool, &casd));
+        peers.for_each(|tool| work.beside(tool, &casd));
     }
-    if bench.wants("simulation") {
-        nir.simulation();
+    if bench.wants("simulation") && !work.whole {
+        work.simulation();
     }
 }

@@ -1,4 +1,4 @@
-//! Mesa's NIR, set up for tepui and for Meson and Ninja.
+//! Mesa's NIR or all of Mesa, set up for tepui and for Meson and Ninja.
 
 use crate::support::{Bench, CHECKOUT};
 
@@ -10,12 +10,14 @@ pub const MESON_OPTIONS: &str = "-Dplatforms= -Dgallium-drivers=swrast -Dvulkan-
     -Dbuild-tests=true -Dvalgrind=disabled -Dlibunwind=disabled";
 
 /// Each checkout is a folder with `mesa/` and `recipe/`, and the builds `peer/` and `ours/`.
-pub struct Nir {
+pub struct Workload {
     pub bench: Bench,
     pub mesa: String,
+    /// Whether both build all of Mesa from its `meson.build` files. The profile is then a build type.
+    pub whole: bool,
 }
 
-impl Nir {
+impl Workload {
     pub fn new(name: &str) -> Self {
         let bench = Bench::new(name);
         let sources = bench.fetch("nir");
@@ -28,7 +30,7 @@ impl Nir {
                 &format!("[binaries]\nc = [{launcher}'gcc']\ncpp = [{launcher}'g++']\n{tools}\n"),
             );
         }
-        Self { bench, mesa: sources["mesa"].as_str().unwrap().to_owned() }
+        Self { bench, mesa: sources["mesa"].as_str().unwrap().to_owned(), whole: false }
     }
 
     pub fn check_out(&self, name: &str) {
@@ -45,13 +47,17 @@ impl Nir {
     }
 
     pub fn ninja(&self, checkout: &str) -> String {
-        format!("ninja -C {checkout}/peer -j{} {}", self.bench.jobs, ARCHIVES.join(" "))
+        let targets = if self.whole { String::new() } else { ARCHIVES.join(" ") };
+        format!("ninja -C {checkout}/peer -j{} {targets}", self.bench.jobs)
     }
 
     pub fn tepui(&self, checkout: &str, profile: &str) -> String {
-        format!(
-            "tepui build -C {checkout}/recipe -B {checkout}/ours --source mesa={checkout}/mesa --profile {profile} -j{}",
-            self.bench.jobs
-        )
+        let project = match self.whole {
+            true => format!(
+                "{checkout}/mesa --toolchain plain.ini -Dbuildtype={profile} {MESON_OPTIONS}"
+            ),
+            false => format!("{checkout}/recipe --source mesa={checkout}/mesa --profile {profile}"),
+        };
+        format!("tepui build -B {checkout}/ours -j{} -C {project}", self.bench.jobs)
     }
 }
