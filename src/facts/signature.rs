@@ -1,6 +1,6 @@
 //! All that is known of an action before it runs, in a form that holds no checkout's path.
 
-use crate::base::{Digest, Roots};
+use crate::base::{Digest, Roots, path};
 use crate::graph::{Action, Command, Style, Words, Work};
 use crate::sys::host;
 use std::cell::RefCell;
@@ -55,7 +55,9 @@ impl Signature {
             Self::is_tuned_to_processor(command).then(|| format!("processor={}", *PROCESSOR)),
         );
         let (shared, variables) = match &command.style {
-            Style::Tool { .. } => (command.shared.clone(), tool_variables(&command.environment)),
+            Style::Tool { .. } => {
+                (tool_words(&command.shared, roots), tool_variables(&command.environment))
+            }
             Style::Script { folder, .. } | Style::Test { folder, .. } => {
                 settings.push(format!("dir={}", roots.portable(folder)));
                 settings.extend(
@@ -103,6 +105,23 @@ fn fields(value: &impl serde::Serialize) -> impl Iterator<Item = String> {
 fn conceal(variable: &str) -> String {
     let (name, value) = variable.split_once('=').unwrap_or_default();
     format!("{name}={}", Digest::of(value.as_bytes()))
+}
+
+/// A macro that names a header in the build folder is there for an `#include`, so its value counts
+/// without that folder. An object that does keep the path is reused only in the same place.
+fn tool_words(words: &Words, roots: &Roots) -> Words {
+    let names_header = |word: &str| {
+        let value =
+            word.strip_suffix(".h\"").and_then(|word| word.strip_prefix("-D")?.split_once("=\""));
+        value.is_some_and(|(_, file)| path::is_within(file, roots.build()))
+    };
+    if !words.iter().any(|word| names_header(word)) {
+        return words.clone();
+    }
+    words
+        .iter()
+        .map(|word| if names_header(word) { roots.portable_text(word) } else { word.clone() })
+        .collect()
 }
 
 /// Nearly all compiles have the same variables, so the last answer is kept.

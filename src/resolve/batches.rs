@@ -62,11 +62,8 @@ pub fn batch(fields: &Fields, sources: &[String], place: &Place, world: &dyn Wor
         return Err(error.hint("use letters, digits and `_`").into());
     }
     let undefine = undefine.into_iter().map(|word| word.text).collect();
-    let when = fields
-        .table
-        .body
-        .get("batch.when")
-        .map(|node| node.span.file.text[node.span.range.clone()].to_owned());
+    let when = fields.all("batch.when").last();
+    let when = when.map(|(node, _)| node.span.file.text[node.span.range.clone()].to_owned());
     let written = (fields.list("batch.alone")?, when);
     Ok(Batch { enabled: fields.condition("batch.when")?, size, groups, alone, written, undefine })
 }

@@ -176,6 +176,19 @@ fn another_checkout_runs_nothing_but_makes_its_links() {
 }
 
 #[test]
+fn a_macro_with_a_headers_path_binds_an_object_to_its_folder_only_if_it_keeps_the_path() {
+    let fixture = project(
+        "made = custom_target(output: 'v.h', command: ['echo', '#define VALUE 0'], capture: true)
+         executable('app', 'main.c', 'keeps.c', made, c_args: '-DHEADER=\"@0@\"'.format(made.full_path()))",
+    )
+    .with("main.c", "#include HEADER\n#include <stdio.h>\nextern char kept[];\nint main(void) { puts(kept); return VALUE; }")
+    .with("keeps.c", "char kept[] = HEADER;");
+    fixture.build("-B one");
+    assert_eq!(fixture.build("-B two").ran(), ["app", "keeps.c"]);
+    assert_eq!(fixture.shell("two/app"), "$ROOT/project/two/v.h\n");
+}
+
+#[test]
 fn clean_removes_all_of_its_own_and_nothing_else() {
     let fixture = layered();
     fixture.write("out/conf.h", "mine");
