@@ -10,7 +10,6 @@ use crate::base::{Digest, Error, Result, Roots, limits, path};
 use crate::builtin;
 use crate::facts::{Evidence, Outcome, Output, Record, Recorder};
 use crate::graph::{Action, Command, Graph, Style, Verb, Work};
-use crate::store::{Entry, Store};
 use crate::sys::process::{self, Exit};
 use crate::sys::{Stamp, fs};
 use std::sync::Arc;
@@ -129,7 +128,7 @@ impl Executor<'_> {
             build: self.state.build,
         });
         if let Some(key) = record.key {
-            self.shared.try_store(|store| self.save(store, key, &record));
+            self.shared.try_store(|store| store.keep(key, &record, self.disk));
             self.offer(action, &record);
         }
         self.state.insert(action.name.clone(), record.clone());
@@ -148,16 +147,6 @@ impl Executor<'_> {
             }
             _ => format!("add `\"{}\"` to `uses`", maker.target()),
         })
-    }
-
-    pub(super) fn save(&self, store: &Store, key: Digest, record: &Record) -> Result<()> {
-        for output in &record.outcome.outputs {
-            store.put_file(output.digest, &self.disk.roots.real(&output.path))?;
-        }
-        for group in &record.groups {
-            store.put_blob(group.digest, || self.disk.encode_group(group))?;
-        }
-        store.put_entry(key, Entry::of(record))
     }
 
     /// `extra` are flags that are in no key.

@@ -324,6 +324,8 @@ impl Observer for Recorder<'_> {
             return;
         }
         let is_on_the_way = || self.disk.roots.leads_to_root(&self.disk.roots.real(&name));
+        let is_link_for_step =
+            || self.action.is_step() && fs::link_target(&self.disk.roots.real(&name)).is_some();
         match access {
             _ if name == Environment::CLOCK => self.asked_time = true,
             _ if name == LOADER_CACHE => self.used_loader = true,
@@ -344,7 +346,7 @@ impl Observer for Recorder<'_> {
             Access::List => self.note(Ask::Entries, name),
             _ if is_on_the_way() => {}
             Access::Read => self.note(Ask::Content, name),
-            Access::Link if Roots::is_built(&name) => {}
+            Access::Link if Roots::is_built(&name) && !is_link_for_step() => {}
             Access::Link => self.note(Ask::Link, name),
             Access::Enter => self.note(Ask::Target, name),
             Access::Execute => {

@@ -35,6 +35,8 @@ pub trait World {
     fn list(&self, folder: &str) -> Vec<(String, EntryKind)>;
     fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>>;
     fn variable(&self, name: &str) -> Option<String>;
+    /// A variable that the recipe passes on to actions. It may be a secret.
+    fn passed(&self, name: &str) -> Option<String>;
     /// Runs probes, in parallel and through the cache.
     fn ask(&self, probes: Vec<Action>) -> Result<Vec<Reply>>;
     /// Makes these the only configured files in the build folder.

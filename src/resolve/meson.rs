@@ -53,7 +53,7 @@ impl Resolver<'_> {
         }
         let passed = fields.list("pass_env")?.into_iter();
         let variables = Vec::from_iter(
-            passed.filter_map(|name| world.variable(&name).map(|value| (name, value))),
+            passed.filter_map(|name| world.passed(&name).map(|value| (name, value))),
         );
         let is_recipes = |given: &&Given| {
             self.declared.contains_key(&(Kind::Option, options::canonical(&given.name)))

@@ -169,7 +169,7 @@ impl Resolver<'_> {
         let mut values = Map::default();
         for (name, meaning) in fields.map("variables")? {
             let name = name.text;
-            let value = world.variable(&name).filter(|value| !value.is_empty());
+            let value = world.passed(&name).filter(|value| !value.is_empty());
             let is_folder = |value: &str| {
                 path::is_absolute(value) && world.is_folder(&world.roots().portable(value))
             };

@@ -211,7 +211,7 @@ impl Resolver<'_> {
         let passed = fields
             .list("pass_env")?
             .into_iter()
-            .filter_map(|name| world.variable(&name).map(|value| (name, value)));
+            .filter_map(|name| world.passed(&name).map(|value| (name, value)));
         let mut environment: Vec<_> = passed.collect();
         for (name, value) in fields.map("env")? {
             if name.text.is_empty() || name.text.contains('=') {

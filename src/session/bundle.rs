@@ -19,9 +19,11 @@ impl Session<'_> {
                     Error::invalid(format!("there is no build in `{folder}`"))
                         .hint("build first, and give the same `-B`, `--profile` and `--toolchain`")
                 })?;
-            let records = state.records();
-            results
-                .extend(records.iter().filter_map(|record| Some((record.key?, Entry::of(record)))));
+            for record in state.records() {
+                let Some(key) = record.key else { continue };
+                self.store().refill(key, &record, &disk);
+                results.push((key, Entry::of(&record)));
+            }
         }
         self.store().export(results, &path::join(&self.settings.here, file))
     }

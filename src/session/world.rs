@@ -75,6 +75,10 @@ impl World for Window<'_> {
             .or_else(|| self.site.inputs.seal.variable(name))
     }
 
+    fn passed(&self, name: &str) -> Option<String> {
+        self.variable(name).inspect(|value| self.executor.keep_private(name, value))
+    }
+
     fn ask(&self, probes: Vec<Action>) -> Result<Vec<Reply>> {
         let mut graph = Graph::default();
         let ids = probes.into_iter().map(|probe| graph.add(probe)).collect::<Result<Vec<_>>>()?;

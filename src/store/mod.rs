@@ -20,7 +20,7 @@ pub use collect::{Collected, Stats, Verified};
 pub use sources::{Fetcher, Tree};
 
 use crate::base::{Digest, Error, Result, Set, codec, path};
-use crate::facts::{Outcome, Record};
+use crate::facts::{Disk, Outcome, Record};
 use crate::sys::fs::{self, Draft};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -158,6 +158,25 @@ impl Store {
         match fill(fs::open(from)?, Draft::new(&file, &self.file("tmp"), false)?, digest)? {
             Some(size) => self.grew(size),
             None => Err(Error::failed(format!("`{from}` changed while it was being stored"))),
+        }
+    }
+
+    /// Keeps a result whose outputs are in the build folder.
+    pub fn keep(&self, key: Digest, record: &Record, disk: &Disk) -> Result<()> {
+        for output in &record.outcome.outputs {
+            self.put_file(output.digest, &disk.roots.real(&output.path))?;
+        }
+        for group in &record.groups {
+            self.put_blob(group.digest, || disk.encode_group(group))?;
+        }
+        self.put_entry(key, Entry::of(record))
+    }
+
+    /// The same for one that may have been collected, or never kept. Outputs that are no longer
+    /// in the build folder leave it incomplete.
+    pub fn refill(&self, key: Digest, record: &Record, disk: &Disk) {
+        if !Entry::of(record).blobs().all(|digest| self.has_blob(digest)) {
+            _ = self.create().and_then(|_| self.keep(key, record, disk));
         }
     }
 

@@ -1,6 +1,7 @@
 //! `tepui cache export` and `import`.
 
 use crate::project::project;
+use crate::server::Server;
 use crate::support::Fixture;
 
 fn keys(fixture: &Fixture) -> u64 {
@@ -31,6 +32,20 @@ fn a_bundle_has_what_the_build_used_and_no_more() {
     fixture.tepui("cache export again").succeeds().says(&format!("exported {used} results"));
     fixture.write("early/base.h", "#define BASE 30\n");
     assert_eq!(fixture.value(), 33);
+}
+
+#[test]
+fn results_that_only_the_build_folder_has_are_exported_and_uploaded() {
+    let (mut fixture, server) = (project(2), Server::casd());
+    fixture.build("--no-cache");
+    fixture.tepui("cache export $ROOT/bundle").succeeds();
+    fixture.shell("rm -r $TEPUI_CACHE");
+    fixture.build(&format!("{} --remote-write", server.flag())).quietly();
+    fixture.new_machine("second");
+    fixture.build(&server.flag()).ran_nothing();
+    fixture.new_machine("third");
+    fixture.tepui("cache import $ROOT/bundle").succeeds();
+    fixture.build("").ran_nothing();
 }
 
 #[test]

@@ -33,6 +33,29 @@ fn workers_and_cores_share_the_compiles_and_agree_to_the_byte() {
 }
 
 #[test]
+fn a_meson_projects_commands_run_here_and_their_results_are_shared() {
+    let (mut fixture, server) = (Fixture::new("[meson]"), Server::casd());
+    fixture.write("f.c", "int f;");
+    fixture.write(
+        "meson.build",
+        "project('p', 'c')
+         lib = shared_library('f', 'f.c', soversion: 1)
+         foreach name : ['a', 'b', 'c']
+           custom_target(output: name, command: ['sh', '-c', 'sleep 0.2; readlink libf.so || echo none'],
+                         capture: true, depends: lib, build_by_default: true)
+         endforeach",
+    );
+    let all = "cat build/native-debug/[abc]";
+    fixture.build(&format!("{} --remote-write", flags(&server))).quietly();
+    assert_eq!(fixture.shell(all), "libf.so.1\n".repeat(3));
+    fixture.new_machine("second");
+    assert_eq!(fixture.build(&server.flag()).ran(), ["libf.so"]);
+    fixture.edit("meson.build", "soversion: 1", "soversion: 2");
+    fixture.build(&server.flag());
+    assert_eq!(fixture.shell(all), "libf.so.2\n".repeat(3));
+}
+
+#[test]
 fn inputs_that_no_scan_finds_are_learnt_from_the_worker() {
     let server = Server::casd();
     let fixture = generators("'python3', 'scripts/main.py'")

@@ -82,6 +82,36 @@ fn an_action_with_a_passed_variable_stays_at_home() {
 }
 
 #[test]
+fn a_passed_value_stays_at_home_inside_another() {
+    let generator = |n| {
+        format!(
+            "[generate.g{n}]\ncommand = ['printenv', 'AUTH']\nenv.AUTH = 'Bearer ${{module.m.KEY}}'\nstdout = 'key'\n"
+        )
+    };
+    let module =
+        format!("[module.m]\nvariables.KEY = 'a key'\n{}", [1, 2, 3].map(generator).concat());
+    let meson = "project('p')\ne = environment()\ne.append('KEY', 'x')\n\
+        custom_target(output: 'key', command: ['printenv', 'KEY'], env: e, capture: true, build_by_default: true)";
+    for (tables, output) in
+        [(module.as_str(), "gen/g1/key"), ("[meson]\npass_env = ['KEY']", "key")]
+    {
+        let (mut fixture, mock) = (Fixture::new(tables).with("meson.build", meson), Mock::new());
+        fixture.set("KEY", SECRET);
+        fixture.build(&format!("{} --remote-write --remote-exec -j1", mock.flag())).quietly();
+        assert!(has_secret(&std::fs::read(fixture.output(output)).unwrap()));
+        assert_eq!(mock.calls(""), 0);
+    }
+}
+
+#[test]
+fn a_variable_that_happens_to_equal_this_machines_is_no_secret() {
+    let table = "[generate.g]\ncommand = ['printenv', 'CI']\nenv.CI = 'true'\nstdout = 'ci'\n";
+    let (mut fixture, mock) = (Fixture::new(table), Mock::new());
+    fixture.set("CI", "true");
+    assert_eq!(fixture.build(&format!("{} --remote-write", mock.flag())).remote("uploaded"), 1);
+}
+
+#[test]
 fn a_projects_own_server_is_only_read_and_gets_no_credentials() {
     let (mut fixture, mock) = (project(1), Mock::new());
     let settings = format!("remote = 'grpc://127.0.0.1:{}/main'\n", mock.port());

@@ -52,7 +52,7 @@ impl Executor<'_> {
         remote.count_hit(Duration::from_millis(outcome.millis / self.shared.policy.jobs as u64));
         let record = self.record_hit(action, pending.clone(), groups, outcome);
         if !defer {
-            self.shared.try_store(|store| self.save(store, key, &record));
+            self.shared.try_store(|store| store.keep(key, &record, self.disk));
         }
         Some(record)
     }

@@ -15,15 +15,18 @@ pub(super) use offload::Setback;
 pub use worker::work;
 
 use super::{Executor, Shared};
+use crate::base::path;
 use crate::events::Event;
 use crate::facts::Record;
-use crate::graph::{Action, Command, Style, Words};
+use crate::graph::{Action, Words};
 use crate::remote::Remote;
 use crate::store::Entry;
 use crate::sys::host;
 use inputs::Files;
 use parking_lot::Mutex;
 use std::sync::Arc;
+
+const SHORTEST_SECRET: usize = 8;
 
 /// A server, and what one run needs to use it.
 pub struct Link {
@@ -34,6 +37,8 @@ pub struct Link {
     observer: Option<String>,
     /// The variables that every script gets.
     public: Words,
+    /// The variables that recipes pass on, with their values.
+    passed: Mutex<Vec<(String, String)>>,
     files: Files,
     /// Threads that wait for the server are many. Only as many as there are cores check facts.
     cores: Vec<Mutex<()>>,
@@ -47,19 +52,33 @@ impl Link {
         public: Words,
     ) -> Self {
         let cores = (0..host::cores()).map(|_| Mutex::new(())).collect();
-        Self { remote, is_cache, observer, public, files: Files::default(), cores }
+        Self {
+            remote,
+            is_cache,
+            observer,
+            public,
+            passed: Mutex::default(),
+            files: Files::default(),
+            cores,
+        }
     }
 
-    /// Whether it gets a variable through `pass_env`, which may be a secret. Nothing about such an
-    /// action leaves the machine: not its key, and not its outputs, which may hold the value.
+    /// Whether it gets a variable that the recipe passes on, or such a variable's value. Nothing about
+    /// such an action leaves the machine: not its key, and not its outputs, which may hold the value.
     fn is_private(&self, action: &Action) -> bool {
-        let Some(Command { style: Style::Script { .. }, environment, .. }) = action.command()
-        else {
-            return false;
-        };
-        let own = environment.iter().filter(|variable| !self.public.contains(variable));
-        own.filter_map(|variable| variable.split_once('='))
-            .any(|(name, value)| host::variable(name).is_some_and(|outer| outer == value))
+        let Some(command) = action.command() else { return false };
+        let variables =
+            || command.environment.iter().filter(|variable| !self.public.contains(variable));
+        self.passed.lock().iter().any(|(name, value)| {
+            // A path is no secret, and a short value is part of too many words to tell.
+            let can_tell = value.len() >= SHORTEST_SECRET && !path::is_absolute(value);
+            let mut words = command
+                .words()
+                .chain(variables().map(String::as_str))
+                .chain([command.stdin.as_str()]);
+            variables().any(|variable| variable.split_once('=').is_some_and(|(own, _)| own == name))
+                || can_tell && words.any(|word| word.contains(value))
+        })
     }
 }
 
@@ -82,6 +101,16 @@ impl Shared<'_> {
 }
 
 impl Executor<'_> {
+    /// Keeps each action that gets this variable, or its value, away from the server.
+    pub fn keep_private(&self, name: &str, value: &str) {
+        if let Some(link) = &self.shared.link {
+            let (mut passed, variable) = (link.passed.lock(), (name.to_owned(), value.to_owned()));
+            if !passed.contains(&variable) {
+                passed.push(variable);
+            }
+        }
+    }
+
     /// The server, if its cache may hear of the action.
     fn remote_cache(&self, action: &Action) -> Option<&Link> {
         let link = self.shared.link.as_ref()?;
@@ -93,7 +122,10 @@ impl Executor<'_> {
         if let Some((link, key)) =
             record.key.and_then(|key| Some((self.remote_cache(action)?, key)))
         {
-            link.remote.offer(self.history_id, key, || Entry::of(record));
+            link.remote.offer(self.history_id, key, || {
+                self.shared.store.inspect(|store| store.refill(key, record, self.disk));
+                Entry::of(record)
+            });
         }
     }
 }

@@ -33,6 +33,8 @@ impl Executor<'_> {
         link.remote.can_execute()
             && matches!(action.verb, Verb::Compile | Verb::Generate)
             && !matches!(command.style, Style::Script { network: true, .. })
+            // It may count on the folders and links of the build folder, which a worker lacks.
+            && !action.is_step()
             && !Signature::is_tuned_to_processor(command)
             && !link.is_private(action)
     }
