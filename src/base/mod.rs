@@ -6,6 +6,7 @@ mod error;
 pub mod limits;
 mod missing;
 pub mod path;
+pub mod preprocessor;
 mod roots;
 pub mod text;
 

@@ -1,5 +1,6 @@
 //! Reads from a compiler's output which files of a unit do not mean there what they mean alone.
 
+use crate::base::preprocessor::line_marker;
 use crate::base::{Map, Set, path};
 use std::hash::{Hash, Hasher};
 
@@ -45,12 +46,6 @@ impl Expansion {
             .map(|(file, _)| file.as_str())
             .min()
     }
-}
-
-/// The name and the flags in `# 12 "name" 1 3`.
-fn line_marker(line: &str) -> Option<(&str, &str)> {
-    let (number, rest) = line.strip_prefix("# ")?.split_once(" \"")?;
-    number.parse::<u32>().ok().and(rest.rsplit_once('"'))
 }
 
 /// Compilers write `\` twice in a line marker, and Clang writes other scripts as octal bytes.

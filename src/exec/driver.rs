@@ -9,7 +9,6 @@ use super::estimate::estimate;
 use super::headers::{Header, Planner};
 use super::run::Failure;
 use super::scheduler::{Cost, JobId, Scheduler, Task};
-use super::verdict::Tested;
 use super::{Executor, Shared};
 use crate::base::{Digest, ErrorKind, Map, Result, Set};
 use crate::events::{Event, Label, Progress, Status};
@@ -300,15 +299,7 @@ impl Driver<'_> {
         let ((id, action), Part { executor, graph, .. }) = (lane.action_of(job), lane.part);
         let (pending, header) = self.take_pending(job);
         let result = if action.verb == Verb::Test {
-            executor.run_test(action).map_err(Failure::from).map(
-                |Tested { status, millis, log, cases, error }| Ending {
-                    millis,
-                    log,
-                    cases,
-                    error,
-                    ..Ending::new(Some(status))
-                },
-            )
+            executor.run_test(action).map_err(Failure::from)
         } else {
             let boost = header.as_ref().map(|header| lane.planner.boost(header, id));
             executor.run(graph, action, &pending, boost).map(|record| Ending::of(&record))

@@ -2,6 +2,7 @@
 
 use super::Executor;
 use super::cases::{self, Report};
+use super::ending::Ending;
 use crate::base::{Error, Result, text};
 use crate::events::{Case, Status};
 use crate::graph::{Action, Expectation, Style};
@@ -16,16 +17,8 @@ const SKIPPED: i32 = 77;
 /// to exit with, and a shell's or loader's failure to start the program.
 const BROKEN: [Exit; 4] = [Exit::Code(99), Exit::Code(126), Exit::Code(127), Exit::TimedOut];
 
-pub struct Tested {
-    pub status: Status,
-    pub millis: u64,
-    pub log: String,
-    pub cases: Vec<Case>,
-    pub error: Option<Error>,
-}
-
 impl Executor<'_> {
-    pub(super) fn run_test(&self, action: &Action) -> Result<Tested> {
+    pub(super) fn run_test(&self, action: &Action) -> Result<Ending> {
         let command = action.command().expect("a test is a command");
         let Style::Test { expected, .. } = &command.style else { unreachable!("it is a test") };
         static COMPANY: RwLock<()> = RwLock::new(());
@@ -44,13 +37,8 @@ impl Executor<'_> {
                 (Status::Failed, Some(Error::failed(format!("test `{}` {what}", action.subject))))
             }
         };
-        Ok(Tested {
-            status,
-            millis,
-            log: finished.stdout + &finished.log,
-            cases: report.cases,
-            error,
-        })
+        let log = finished.stdout + &finished.log;
+        Ok(Ending { millis, log, cases: report.cases, error, ..Ending::new(Some(status)) })
     }
 }
 

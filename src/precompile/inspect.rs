@@ -2,6 +2,7 @@
 
 use super::route::{Route, Sources};
 use super::scan::Guard;
+use crate::base::preprocessor::line_marker;
 use crate::base::{Digest, Map, Roots, Set, path};
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
@@ -208,12 +209,6 @@ fn reserves_a_register(preprocessed: &str) -> bool {
     declarations.any(|declaration| {
         ["asm", "__asm", "__asm__"].iter().any(|word| has_word(declaration.as_bytes(), word))
     })
-}
-
-/// The file and the flags of a line such as `# 1 "a.h" 1 3`.
-fn line_marker(line: &str) -> Option<(&str, &str)> {
-    let rest = line.strip_prefix("# ")?.trim_start_matches(|c: char| c.is_ascii_digit());
-    rest.strip_prefix(" \"")?.rsplit_once('"')
 }
 
 fn has_word(bytes: &[u8], word: &str) -> bool {

@@ -1,7 +1,7 @@
 //! The headers that a source completes, in order, before it says anything of its own.
 
 use super::scan::{Guard, Include, Scan, scan};
-use crate::base::{Digest, Map, Set, path};
+use crate::base::{Digest, Map, Set, path, preprocessor};
 use std::rc::Rc;
 
 /// Includes nest no deeper than this before the route stops following them.
@@ -26,28 +26,19 @@ pub struct SearchPath {
 impl SearchPath {
     /// `log` is what `-E -v` printed for a compile with `flags`.
     pub fn parse(log: &str, flags: &[String]) -> Option<Self> {
-        let folders = |text: &str| {
-            text.lines()
-                .filter_map(|line| line.strip_prefix(' '))
-                .map(String::from)
-                .collect::<Vec<_>>()
-        };
-        let (_, rest) = log.split_once("#include \"...\" search starts here:")?;
-        let (quoted, rest) = rest.split_once("#include <...> search starts here:")?;
-        let (angled, _) = rest.split_once("End of search list.")?;
+        let [quoted, angled] = preprocessor::searched_folders(log)?;
         // A folder that is given with `-I` but is a system folder too is reported as a duplicate.
-        let is_plain = |folder: &String| {
+        let is_plain = |folder: &str| {
             let given = flags.contains(&format!("-I{folder}"))
-                || flags.windows(2).any(|pair| pair[0] == "-I" && pair[1] == *folder);
+                || flags.windows(2).any(|pair| pair[0] == "-I" && pair[1] == folder);
             given
                 && !log
                     .contains(&format!("duplicate directory \"{folder}\"\n  as it is a non-system"))
         };
-        let angled = folders(angled)
-            .into_iter()
-            .map(|folder| (is_plain(&folder), folder))
-            .map(|(plain, folder)| (folder, !plain));
-        Some(Self { quoted: folders(quoted), angled: angled.collect() })
+        Some(Self {
+            quoted: quoted.into_iter().map(String::from).collect(),
+            angled: angled.into_iter().map(|folder| (folder.into(), !is_plain(folder))).collect(),
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finds a toolchain's programs, and holds its compilers to the machine that they should build for.
 
 use super::{Place, World};
-use crate::base::{Error, Result, Span, path, text};
+use crate::base::{Error, Result, Span, path, preprocessor, text};
 use crate::graph::{Action, Command, Style, Verb, Words};
 use crate::model::{Flags, Language, Layout};
 use crate::toolchain::{
@@ -154,11 +154,8 @@ fn hide_own_headers(
     platform: &Platform,
     world: &dyn World,
 ) -> Result<()> {
-    let list = log.split_once("#include <...> search starts here:").map_or("", |(_, list)| list);
-    let folders = list
-        .lines()
-        .filter_map(|line| line.strip_prefix(' '))
-        .map(|folder| world.roots().linked_text(folder));
+    let [_, angled] = preprocessor::searched_folders(log).unwrap_or_default();
+    let folders = angled.into_iter().map(|folder| world.roots().linked_text(folder));
     let is_given = |folder: &String| {
         compiler.flags.iter().any(|flag| {
             ["", "-I", "-isystem", "-idirafter"]
