@@ -4,8 +4,9 @@ use crate::compare::{self, Build};
 use crate::support::Fixture;
 use serde_json::json;
 
-const MESON: &str = "gcc -Iapp.p -Ilib.p -I. -I../src/include -DA -UA -DAT=$ROOT/project/ref \
-    -Winvalid-pch -O2 -MD -MQ app.p/a.o -MF app.p/a.o.d -o app.p/a.o -c ../src/a.c";
+const MESON: &str = "/usr/bin/ccache gcc -Iapp.p -Ilib.p -I. -I../src/include -DA -UA \
+    -DAT=$ROOT/project/ref -Winvalid-pch -O2 -MD -MQ app.p/a.o -MF app.p/a.o.d -o app.p/a.o \
+    -c ../src/a.c";
 const TEPUI: &str = "/usr/bin/gcc -I$ROOT/project/out/lib.p -I $ROOT/project/out \
     -I$ROOT/project/src/include -DA -UA -DAT=$ROOT/project/out -O2 -ffile-prefix-map=x/= \
     -c $ROOT/project/src/a.c -o obj/a.o";

@@ -9,8 +9,8 @@ use std::path::{Component, Path, PathBuf};
 const SEARCHES: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
 const NAME_OUTPUTS: [&str; 4] = ["-o", "-MF", "-MQ", "-MT"];
 const TAKE_A_WORD: [&str; 6] = ["-D", "-U", "-include", "-imacros", "-x", "--param"];
-const LEAVE_THE_CODE_ALONE: [&str; 6] =
-    ["ccache", "-c", "-MD", "-pipe", "-Winvalid-pch", "-fno-canonical-system-headers"];
+const LEAVE_THE_CODE_ALONE: [&str; 5] =
+    ["-c", "-MD", "-pipe", "-Winvalid-pch", "-fno-canonical-system-headers"];
 const ONLY_RENAME_OR_COLOUR: [&str; 3] =
     ["-ffile-prefix-map=", "-fdebug-prefix-map=", "-fdiagnostics-color"];
 
@@ -46,7 +46,8 @@ fn describe(build: &Build, filled: &BTreeSet<String>, entry: &Value) -> (String,
             && !ONLY_RENAME_OR_COLOUR.iter().any(|start| word.starts_with(start))
     });
 
-    let compiler = words.next().unwrap().rsplit('/').next().unwrap().to_owned();
+    let mut programs = words.by_ref().map(|word| word.rsplit('/').next().unwrap());
+    let compiler = programs.find(|name| *name != "ccache").unwrap().to_owned();
     let (mut searches, mut flags) = (Vec::new(), Vec::new());
     while let Some(word) = words.next() {
         let search = SEARCHES.iter().find_map(|flag| Some((flag, word.strip_prefix(flag)?)));
