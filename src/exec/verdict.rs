@@ -4,7 +4,7 @@ use super::Executor;
 use super::cases::{self, Report};
 use super::ending::Ending;
 use crate::base::{Error, Result, text};
-use crate::events::{Case, Status};
+use crate::events::Status;
 use crate::graph::{Action, Expectation, Style};
 use crate::model::Protocol;
 use crate::sys::process::Exit;
