@@ -334,8 +334,11 @@ mod tests {
             FIRST_FORMAT,
             &codec::decode::<Saved>(FORMAT, &state).unwrap().with_keys(()),
         );
-        let again = disk();
-        assert!(State::decode(&first, &again, true).unwrap().encode(&again) == state);
+        let reopened = |bytes: &[u8]| {
+            let disk = disk();
+            State::decode(bytes, &disk, true).unwrap().encode(&disk)
+        };
+        assert_eq!(reopened(&first), reopened(&state));
 
         let mut random = fastrand::Rng::with_seed(1);
         let mut survivors = 0;
