@@ -44,8 +44,9 @@ impl Interpreter<'_> {
             } else {
                 Vec::new()
             };
-            let check =
-                ["/bin/sh", "-c", r#""$@"; [ $? = "$0" ]"#, &status.to_string()].map(String::from);
+            // Any other status fails, but for the one that means "skipped".
+            let script = r#""$@"; case $? in "$0") ;; 77) exit 77 ;; *) exit 1 ;; esac"#;
+            let check = ["/bin/sh", "-c", script, &status.to_string()].map(String::from);
             command.words.splice(..0, check.into_iter().chain(runner));
         }
         let protocol = match call.string("protocol")?.as_deref() {

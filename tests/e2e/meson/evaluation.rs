@@ -134,6 +134,18 @@ fn tests_go_by_either_half_of_a_suite_and_may_run_alone() {
 }
 
 #[test]
+fn a_test_that_expects_a_status_may_still_skip() {
+    let fixture = project(
+        "foreach status : ['0', '5', '6', '77']
+           test(status, find_program('sh'), args: ['-c', 'exit ' + status], expected_exitcode: 5)
+         endforeach",
+    );
+    let run = fixture.tepui("test --json -k");
+    let counts = ["passed", "failed", "skipped"].map(|name| run.count(&format!("tests/{name}")));
+    assert_eq!(counts, [1, 2, 1]);
+}
+
+#[test]
 fn a_cross_build_makes_its_tools_for_this_machine() {
     let fixture = project(
         "tool = executable('tool', 'tool.c', native: true)
