@@ -13,7 +13,7 @@ use line::Line;
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
-use support::{CHECKOUT, compare, summary};
+use support::{CHECKOUT, compare, statistic, summary};
 use tepui::{Request, Session};
 use workload::Workload;
 
@@ -85,14 +85,10 @@ impl Workload {
         let seconds = bench.time(&[&setup, &ninja]);
         let counts = if tool == "ccache" {
             let stats = bench.run("ccache --print-stats");
-            let count =
-                |name| stats.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok());
-            ["direct_cache_hit", "cache_miss"].map(|name| count(name).unwrap())
+            ["direct_cache_hit", "cache_miss"].map(|name| statistic(&stats, name))
         } else {
             let stats = bench.run(&format!("{env} sccache --stop-server"));
-            let count =
-                |name| stats.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok());
-            ["Cache hits", "Cache misses"].map(|name| count(name).unwrap())
+            ["Cache hits", "Cache misses"].map(|name| statistic(&stats, name))
         };
         (seconds, counts)
     }

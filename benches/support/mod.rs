@@ -83,13 +83,7 @@ impl Bench {
     }
 
     pub fn ccache_hits(&self) -> u32 {
-        let stats = self.run("ccache --print-stats");
-        stats
-            .lines()
-            .find_map(|line| line.strip_prefix("direct_cache_hit\t"))
-            .unwrap()
-            .parse()
-            .unwrap()
+        statistic(&self.run("ccache --print-stats"), "direct_cache_hit") as u32
     }
 
     /// The seconds that the commands take, one after another.
@@ -141,6 +135,11 @@ pub fn summary(stdout: &str, name: &str) -> u64 {
     serde_json::from_str::<serde_json::Value>(stdout.lines().last().unwrap()).unwrap()[name]
         .as_u64()
         .unwrap()
+}
+
+/// The number after `name` in the statistics of ccache or sccache.
+pub fn statistic(stats: &str, name: &str) -> u64 {
+    stats.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).unwrap()
 }
 
 /// How often the slow cases are repeated.

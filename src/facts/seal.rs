@@ -98,7 +98,7 @@ impl Seal {
         self.files.lock().push((real.to_owned(), sight, Stamp::settled(|| Stamp::of(sight, real))));
     }
 
-    #[cfg(feature = "cli")]
+    /// The paths that were looked at through this.
     pub fn files(&self) -> Vec<String> {
         self.files.lock().iter().map(|(file, ..)| file.clone()).collect()
     }
@@ -116,8 +116,7 @@ impl Seal {
 
     /// The paths and the variables that were looked at through this.
     pub fn watched(&self) -> (Vec<String>, Vec<String>) {
-        let paths = self.files.lock().iter().map(|(path, ..)| path.clone()).collect();
-        (paths, self.variables.lock().clone())
+        (self.files(), self.variables.lock().clone())
     }
 
     /// The larger part of a seal, which can be made beside other work.

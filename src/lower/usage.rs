@@ -60,25 +60,29 @@ pub fn contributing(project: &Project, start: TargetId) -> Vec<TargetId> {
     })
 }
 
-/// What `start` links. A shared library has already linked what it uses privately.
-pub fn linked(project: &Project, start: TargetId) -> Vec<TargetId> {
-    reached(project, start, |user, used| match project[user].body {
+/// Whether to link `user` is to link `used` too. A shared library has already linked what it uses
+/// privately, so that counts only with `privately`.
+fn brings(user: &Target, used: &Use, privately: bool) -> bool {
+    match user.body {
         Body::Binary(_) | Body::Product(_) | Body::External(_) | Body::Interface(_) => {
-            user == start || used.reach == Reach::Public || !is_shared(&project[user])
+            privately || used.reach == Reach::Public || !is_shared(user)
         }
         _ => false,
-    })
+    }
+}
+
+/// What `start` links.
+pub fn linked(project: &Project, start: TargetId) -> Vec<TargetId> {
+    reached(project, start, |user, used| brings(&project[user], used, user == start))
 }
 
 /// `library` and what a program of another project has to link with it. With `statically`, also
 /// what it needs if it takes the archives of libraries that come both ways.
 pub fn linked_by_others(project: &Project, library: TargetId, statically: bool) -> Vec<TargetId> {
-    let follow = |user: TargetId, used: &Use| match &project[user].body {
-        Body::Binary(binary) if binary.linkage == Linkage::Both && statically => true,
-        Body::Binary(_) | Body::Product(_) | Body::External(_) | Body::Interface(_) => {
-            used.reach == Reach::Public || !is_shared(&project[user])
-        }
-        _ => false,
+    let follow = |user: TargetId, used: &Use| {
+        let user = &project[user];
+        let is_both = matches!(&user.body, Body::Binary(binary) if binary.linkage == Linkage::Both);
+        brings(user, used, is_both && statically)
     };
     [vec![library], reached(project, library, follow)].concat()
 }
