@@ -43,7 +43,7 @@ fn follow(page: &str) -> usize {
 #[test]
 fn every_guide_works_as_written() {
     let pages = files_below(&Path::new(ROOT).join("docs/guides"));
-    assert!(pages.len() >= 3);
+    assert!(pages.len() >= 5);
     for page in pages {
         println!("{}", page.display());
         let commands = follow(&std::fs::read_to_string(&page).unwrap());
