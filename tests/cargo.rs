@@ -1,4 +1,4 @@
-//! `tepui::cargo` under the real Cargo.
+//! `tepui::cargo` under the real Cargo, with the commands and snippets of `docs/cargo.md`.
 
 mod support;
 
@@ -7,6 +7,8 @@ use std::process::Command;
 use support::{Fixture, Run};
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+const PAGE: &str = include_str!("../docs/cargo.md");
+const EXAMPLE: &str = "examples/nir-from-rust";
 const AARCH64: &str = "aarch64-unknown-linux-gnu";
 /// Set where this program runs as a crate's build script.
 const AS_SCRIPT: &str = "TEPUI_TEST_AS_BUILD_SCRIPT";
@@ -21,17 +23,22 @@ const HIGH: &str = "#include <math.h>\n#include <value.h>\nint low(void);
 #ifdef NDEBUG\n#define BASE 100\n#else\n#define BASE 0\n#endif
 int high(void) { return BASE + VALUE + (int)cbrt(low()); }";
 
+const MAIN: &str =
+    "extern \"C\" { fn high() -> i32; }\nfn main() { print!(\"{}\", unsafe { high() }) }";
+
+/// The page's code block that has `text`, without the commands that install something.
+fn block(text: &str) -> String {
+    let block = PAGE.split("```").skip(1).step_by(2).find(|block| block.contains(text));
+    let installs = |line: &str| line.starts_with("scripts/setup ") || line.starts_with("rustup ");
+    Vec::from_iter(block.expect(text).lines().skip(1).filter(|line| !installs(line))).join("\n")
+}
+
 fn with_cargo() -> Fixture {
     let mut fixture = Fixture::new("");
     let toolchain = Path::new(env!("CARGO")).parent().unwrap();
     // A folder with another Rust's `cargo` and `rustc`, such as one that has more targets.
     let toolchain = std::env::var("TEPUI_TEST_RUST").unwrap_or(toolchain.display().to_string());
     fixture.set("PATH", &format!("{toolchain}:/usr/bin:/bin"));
-    fixture.set("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
-    fixture.set(
-        "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER",
-        "qemu-aarch64 -L /usr/aarch64-linux-gnu",
-    );
     fixture
 }
 
@@ -45,10 +52,7 @@ fn small_crate() -> Fixture {
     with_cargo()
         .with("Cargo.toml", "[package]\nname = 'app'\nedition = '2021'\n")
         .with("build.rs", script.replace('\'', "\""))
-        .with(
-            "src/main.rs",
-            "extern \"C\" { fn high() -> i32; }\nfn main() { print!(\"{}\", unsafe { high() }) }",
-        )
+        .with("src/main.rs", MAIN)
         .with("native/tepui.toml", RECIPE)
         .with("native/high/high.c", HIGH)
         .with("native/second/value.h", "#define VALUE 10")
@@ -116,36 +120,61 @@ fn the_toolchain_follows_the_target() {
 #[test]
 #[ignore = "needs Rust's standard library for aarch64"]
 fn cross_crate_runs() {
-    let run = cargo(&small_crate(), &format!("run --target {AARCH64}"));
-    assert_eq!(run.succeeds().stdout, "12");
+    let commands = block("cargo run --target").replace(EXAMPLE, ".");
+    assert_eq!(small_crate().shell(&commands), "12");
 }
 
-fn run_example(arguments: &str) {
+/// For a crate in `folder` that compiles this checkout, with the dependencies that it has locked.
+fn with_tepui(folder: &str) -> Fixture {
     let mut fixture = with_cargo();
     let home = std::env::var("CARGO_HOME").unwrap_or(std::env::var("HOME").unwrap() + "/.cargo");
     fixture.set("CARGO_HOME", &home);
+    fixture.set("CARGO_NET_OFFLINE", "true");
     fixture.set("CARGO_TARGET_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/nir-from-rust"));
+    fixture.with(&format!("{folder}/Cargo.lock"), include_str!("../Cargo.lock"))
+}
+
+#[test]
+#[ignore = "compiles tepui"]
+fn the_build_script_of_the_page_links_a_library() {
+    let manifest = format!(
+        "[package]\nname = 'app'\nedition = '2021'\n{}\n[patch.crates-io]\ntepui.path = '{CHECKOUT}'",
+        block("[build-dependencies]")
+    );
+    let fixture = with_tepui(".")
+        .with("Cargo.toml", manifest)
+        .with("build.rs", block("fn main"))
+        .with("src/main.rs", MAIN)
+        .with(
+            "native/tepui.toml",
+            "[project]\nname = 'native'\n[option.zstd]\ntype = 'feature'
+             [library.codec]\nsources = ['*.c']\ndefines = ['${option.zstd}=7']",
+        )
+        .with("native/codec.c", "int high(void) { return disabled; }");
+    assert_eq!(cargo(&fixture, "run").succeeds().stdout, "7");
+}
+
+fn run_example(commands: &str) {
+    let fixture = with_tepui(EXAMPLE);
     fixture.shell(&format!(
-        "tar c -C '{CHECKOUT}/examples/nir-from-rust' --exclude=./target . | tar x
-         cp '{CHECKOUT}/Cargo.lock' .
-         sed -i 's|[.][.]/[.][.]|{CHECKOUT}|' Cargo.toml build.rs"
+        "tar c -C '{CHECKOUT}' --exclude=target --exclude=Cargo.lock {EXAMPLE} | tar x
+         sed -i 's|[.][.]/[.][.]|{CHECKOUT}|' {EXAMPLE}/Cargo.toml {EXAMPLE}/build.rs"
     ));
-    cargo(&fixture, arguments)
-        .succeeds()
-        .says("NIR knows vec4, and has libclc: true")
-        .says("libclc starts with 0x07230203");
-    let crates = cargo(&fixture, "tree --offline").succeeds().stdout;
+    let printed = fixture.shell(commands);
+    let facts = ["NIR knows vec4, and has libclc: true", "libclc starts with 0x07230203"];
+    assert!(facts.iter().all(|fact| printed.contains(fact)), "{printed}");
+    let crates = fixture.shell(&format!("cd {EXAMPLE} && cargo tree"));
     assert!(["clap", "indicatif", "tonic"].iter().all(|name| !crates.contains(name)), "{crates}");
 }
 
 #[test]
 #[ignore = "compiles tepui and NIR"]
 fn example_calls_nir_and_reads_libclc() {
-    run_example("run --offline");
+    run_example(&block("cargo run --manifest-path"));
 }
 
 #[test]
 #[ignore = "needs Rust's standard library for aarch64"]
 fn cross_example_runs() {
-    run_example(&format!("run --offline --target {AARCH64}"));
+    run_example(&block("cargo run --target"));
 }
