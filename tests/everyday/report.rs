@@ -65,6 +65,7 @@ fn the_trace_has_each_action_once_and_no_more_lanes_than_jobs() {
     let ran = app.build("-j2").ran();
     app.tepui("report -o page.html --trace trace.json").succeeds();
     let trace: Value = serde_json::from_str(&app.read("trace.json")).unwrap();
+    assert_eq!(trace.get("displayTimeUnit"), None);
     let (mut names, mut ends) = (Vec::new(), [0; 2]);
     for event in trace["traceEvents"].as_array().unwrap().iter().filter(|it| it["ph"] == "X") {
         let [lane, start, length] = ["tid", "ts", "dur"].map(|key| event[key].as_u64().unwrap());

@@ -6,7 +6,7 @@ use serde_json::json;
 pub fn write(report: &Report) -> String {
     let lanes = report.timeline.iter().map(|slot| slot.lane + 1).max().unwrap_or(0);
     let name = |what: &str, thread: usize, name: &str| json!({ "ph": "M", "name": what, "pid": 1, "tid": thread, "args": { "name": name } });
-    let mut events = vec![name("process_name", 0, &report.title)];
+    let mut events = vec![name("process_name", 1, &report.title)];
     events.extend((1..=lanes).map(|lane| name("thread_name", lane, &format!("core {lane}"))));
     events.extend(report.timeline.iter().map(|&Slot { step: index, lane, start, length }| {
         let step = &report.steps[index];
@@ -26,5 +26,6 @@ pub fn write(report: &Report) -> String {
             },
         })
     }));
-    format!("{}\n", json!({ "traceEvents": events, "displayTimeUnit": "ms" }))
+    // No `displayTimeUnit`: some versions of Perfetto take it for the unit of `ts`, which is µs.
+    format!("{}\n", json!({ "traceEvents": events }))
 }
