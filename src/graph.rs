@@ -2,7 +2,7 @@
 //!
 //! Paths are portable (see [`Roots`](crate::base::Roots)).
 
-use crate::base::{Digest, Map, Result, Roots, Set, Span, path};
+use crate::base::{Digest, Map, Result, Roots, Span, path};
 use crate::model::{Config, Embed, Language, Layout, Packing, Protocol};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
@@ -283,11 +283,29 @@ impl Graph {
 
     /// The action that writes `path`, or owns a folder that holds it.
     pub fn producer(&self, path: &str) -> Option<ActionId> {
-        let folders = path.rmatch_indices('/').map(|(slash, _)| &path[..slash]);
+        self.producers.get(path).copied().or_else(|| self.owner(path::parent(path)))
+    }
+
+    /// Those of `paths` that have a producer, with it. It is quickest on sorted paths.
+    pub fn produced<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Vec<(ActionId, String)> {
+        let mut last = ("", None);
+        let produced = |path: &'a str| {
+            let folder = path::parent(path);
+            if folder != last.0 {
+                last = (folder, self.owner(folder));
+            }
+            Some((self.producers.get(path).copied().or(last.1)?, path.to_owned()))
+        };
+        paths.filter_map(produced).collect()
+    }
+
+    /// The action that owns `folder` or one above it.
+    fn owner(&self, folder: &str) -> Option<ActionId> {
+        let above = folder.rmatch_indices('/').map(|(slash, _)| &folder[..slash]);
         // Nothing is ever below a program, even where `#include "program/x.h"` looks there.
-        let makes_folder = |id: &&ActionId| self[**id].folder.is_some() || self[**id].is_step();
-        let owner = || folders.filter_map(|folder| self.producers.get(folder)).find(makes_folder);
-        self.producers.get(path).or_else(owner).copied()
+        let makes_folder = |&id: &ActionId| self[id].folder.is_some() || self[id].is_step();
+        let folders = [folder].into_iter().chain(above);
+        folders.filter_map(|folder| self.producers.get(folder).copied()).find(makes_folder)
     }
 
     /// Each file and folder that the graph writes, in no particular order.
@@ -297,14 +315,14 @@ impl Graph {
 
     /// `goals` and all that they wait for, in order.
     pub fn closure(&self, goals: &[ActionId]) -> Vec<ActionId> {
-        let mut found: Set<ActionId> = goals.iter().copied().collect();
-        let mut unvisited = goals.to_vec();
-        while let Some(id) = unvisited.pop() {
-            unvisited.extend(self[id].after.iter().filter(|&&earlier| found.insert(earlier)));
+        let mut wanted = vec![false; self.actions.len()];
+        goals.iter().for_each(|id| wanted[id.0] = true);
+        for (index, action) in self.actions.iter().enumerate().rev() {
+            if wanted[index] {
+                action.after.iter().for_each(|id| wanted[id.0] = true);
+            }
         }
-        let mut found: Vec<_> = found.into_iter().collect();
-        found.sort_unstable();
-        found
+        (0..wanted.len()).filter(|&index| wanted[index]).map(ActionId).collect()
     }
 }
 

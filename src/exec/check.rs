@@ -3,7 +3,7 @@
 use super::Executor;
 use crate::base::{Digest, Result, Roots, Set, path};
 use crate::facts::{Answer, Ask, Group, Outcome, Reason, Record, Signature, State};
-use crate::graph::{Action, Graph, Verb};
+use crate::graph::{Action, ActionId, Graph, Verb};
 use crate::store::Entry;
 use crate::sys::fs::{self, Draft};
 use std::sync::Arc;
@@ -183,7 +183,8 @@ impl Executor<'_> {
         groups: &[Arc<Group>],
     ) -> Option<String> {
         let facts = groups.iter().filter(|group| group.built).flat_map(|group| group.facts());
-        unused_among(graph, action, facts.map(|(id, _)| self.disk.query(id).subject).collect())
+        let made = self.disk.with_subjects(facts.map(|(id, _)| id), |paths| graph.produced(paths));
+        unused_among(graph, action, made)
     }
 
     /// `load` gives the verified bytes of a group.
@@ -280,10 +281,14 @@ impl Executor<'_> {
         action: &Action,
         signature: &Signature,
     ) -> Option<Reason> {
+        // No cache keeps a link, so one that runs is no miss.
+        if action.verb == Verb::Alias {
+            return None;
+        }
         let load = || {
-            self.shared
-                .store
-                .and_then(|store| State::decode(&store.history(self.history_id)?, self.disk, false))
+            self.shared.store.and_then(|store| {
+                State::decode(&store.history(self.history_id)?, &[], self.disk, false)
+            })
         };
         let record = self.history.get_or_init(|| load().unwrap_or_default()).get(&action.name)?;
         Some(self.difference(graph, action, &record, signature).unwrap_or(Reason::NotCached))
@@ -309,10 +314,15 @@ impl Action {
     }
 }
 
-/// One of `paths` whose maker the action does not wait for, however indirectly.
-pub(super) fn unused_among(graph: &Graph, action: &Action, paths: Vec<String>) -> Option<String> {
-    let mut made: Vec<_> =
-        paths.into_iter().filter_map(|path| Some((graph.producer(&path)?, path))).collect();
+/// One of the files in `made` whose maker the action does not wait for, however indirectly.
+pub(super) fn unused_among(
+    graph: &Graph,
+    action: &Action,
+    mut made: Vec<(ActionId, String)>,
+) -> Option<String> {
+    if made.is_empty() {
+        return None;
+    }
     // Most are made by what it waits for directly, so the search rarely goes far.
     let mut level: Set<_> = action.after.iter().copied().collect();
     let mut seen = level.clone();

@@ -85,7 +85,8 @@ impl Executor<'_> {
             boost.map_or_else(|| self.attempt(action, &[]), |boost| boost.compile(self, action));
         // It may have failed for want of a file that it did not wait for.
         let attempt = attempt.map_err(|failure| {
-            match unused_among(graph, action, failure.looked_for.clone()) {
+            let made = graph.produced(failure.looked_for.iter().map(String::as_str));
+            match unused_among(graph, action, made) {
                 Some(file) => Failure { error: self.missing_use(graph, action, &file), ..failure },
                 None => failure,
             }

@@ -3,7 +3,7 @@
 use super::{Answer, Ask, Group, Query};
 use crate::base::path::{self, EntryKind};
 use crate::base::{Digest, Map, Result, Roots};
-use crate::sys::{Stamp, fs};
+use crate::sys::{Stamp, fs, hash};
 use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,14 +20,17 @@ pub struct QueryId(pub(super) u32);
 pub struct Disk {
     pub roots: Roots,
     pub search_path: Vec<String>,
-    pub(super) table: RwLock<IndexMap<Query, Slot, rustc_hash::FxBuildHasher>>,
+    pub(super) table: RwLock<Table>,
     pub(super) groups: Mutex<Map<Digest, Arc<Group>>>,
+    /// The digests of large files, each made by whoever asks first.
+    large: Mutex<Map<Stamp, Arc<OnceLock<Option<Digest>>>>>,
     libraries: OnceLock<Vec<String>>,
     disturbed: AtomicBool,
     learnt: AtomicBool,
     pub(super) any_deferred: AtomicBool,
 }
 
+pub(super) type Table = IndexMap<Query, Slot, rustc_hash::FxBuildHasher>;
 pub(super) type Known = (Stamp, Answer);
 
 #[derive(Clone, Copy, Default)]
@@ -36,6 +39,31 @@ pub(super) struct Slot {
     pub known: Option<Known>,
     /// Whether this build has seen that stamp.
     pub checked: bool,
+    /// Whether `known` is newer than the last whole state.
+    pub recent: bool,
+}
+
+impl Slot {
+    /// What this build has found, if it has asked.
+    pub fn answer(&self) -> Option<Answer> {
+        self.known.filter(|_| self.checked).map(|(_, answer)| answer)
+    }
+
+    fn learn(&mut self, known: Known) {
+        self.recent |= self.known != Some(known);
+        (self.known, self.checked) = (Some(known), true);
+    }
+}
+
+pub(super) fn query_in(table: &Table, id: QueryId) -> &Query {
+    table.get_index(id.0 as usize).expect("ids come from this table").0
+}
+
+pub(super) fn intern_in(table: &mut Table, query: Query) -> QueryId {
+    let entry = table.entry(query);
+    let id = QueryId(entry.index() as u32);
+    entry.or_default();
+    id
 }
 
 /// An output may be left on a remote server until some action here needs its bytes. For as long as
@@ -51,43 +79,64 @@ fn stamp(ask: Ask, real: &str) -> Stamp {
 
 impl Disk {
     pub fn new(roots: Roots, search_path: Vec<String>) -> Self {
-        let (table, groups, libraries, disturbed, learnt, any_deferred) = Default::default();
-        Self { roots, search_path, table, groups, libraries, disturbed, learnt, any_deferred }
+        let (table, groups, large, libraries, disturbed, learnt, any_deferred) = Default::default();
+        Self {
+            roots,
+            search_path,
+            table,
+            groups,
+            large,
+            libraries,
+            disturbed,
+            learnt,
+            any_deferred,
+        }
     }
 
-    pub fn intern(&self, query: Query) -> QueryId {
-        if let Some(index) = self.table.read().get_index_of(&query) {
-            return QueryId(index as u32);
-        }
-        let mut table = self.table.write();
-        let entry = table.entry(query);
-        let id = QueryId(entry.index() as u32);
-        entry.or_default();
-        id
+    pub fn intern(&self, ask: Ask, subject: &str) -> QueryId {
+        let index = self.table.read().get_index_of(&Query { subject, ask });
+        let add = || intern_in(&mut self.table.write(), ask.about(subject));
+        index.map_or_else(add, |index| QueryId(index as u32))
     }
 
     pub fn query(&self, id: QueryId) -> Query {
-        self.table.read().get_index(id.0 as usize).expect("ids come from this table").0.clone()
+        query_in(&self.table.read(), id).clone()
+    }
+
+    /// Lends the subjects of many queries at once. `look` must not call on the disk.
+    pub fn with_subjects<T>(
+        &self,
+        ids: impl Iterator<Item = QueryId>,
+        look: impl FnOnce(&mut dyn Iterator<Item = &str>) -> T,
+    ) -> T {
+        let table = self.table.read();
+        look(&mut ids.map(|id| query_in(&table, id).subject.as_str()))
     }
 
     pub fn ask(&self, ask: Ask, subject: &str) -> Answer {
-        self.answer(self.intern(ask.about(subject)))
+        self.answer(self.intern(ask, subject))
     }
 
     pub fn answer(&self, id: QueryId) -> Answer {
-        let slot = self.table.read()[id.0 as usize];
-        if let (true, Some((_, answer))) = (slot.checked, slot.known) {
+        self.answer_with(id, |query| self.stamp(query))
+    }
+
+    pub(super) fn answer_with(&self, id: QueryId, stamp: impl FnOnce(&Query) -> Stamp) -> Answer {
+        let table = self.table.read();
+        let slot = table[id.0 as usize];
+        if let Some(answer) = slot.answer() {
             return answer;
         }
-        let query = self.query(id);
-        let stamp = self.stamp(&query);
+        let query = query_in(&table, id).clone();
+        drop(table);
+        let stamp = stamp(&query);
         let answer = self.answer_at(&query, stamp, slot);
         // Whoever came first decides, so that one build sees one version of each file.
         let slot = &mut self.table.write()[id.0 as usize];
-        if !slot.checked {
-            *slot = Slot { known: Some((stamp, answer)), checked: true };
-        }
-        slot.known.map_or(answer, |(_, first)| first)
+        slot.answer().unwrap_or_else(|| {
+            slot.learn((stamp, answer));
+            answer
+        })
     }
 
     /// A stamp that any later change will alter.
@@ -99,28 +148,28 @@ impl Disk {
     }
 
     /// The answer that an action got when it saw `before`, unless that has changed since.
-    pub fn confirm(&self, query: Query, before: Stamp) -> Option<(QueryId, Answer)> {
-        let id = self.intern(query.clone());
+    pub fn confirm(&self, query: &Query, before: Stamp) -> Option<(QueryId, Answer)> {
+        let id = self.intern(query.ask, &query.subject);
         let slot = self.table.read()[id.0 as usize];
-        let answer = self.answer_at(&query, before, slot);
+        let answer = self.answer_at(query, before, slot);
         // An action that missed a deferred output did not see what the answer says.
         let unchanged = stamp(query.ask, &self.roots.real(&query.subject)) == before
             && !is_deferred((before, answer));
         let slot = &mut self.table.write()[id.0 as usize];
-        if !unchanged || slot.checked && slot.known.is_some_and(|(_, earlier)| earlier != answer) {
+        if !unchanged || slot.answer().is_some_and(|earlier| earlier != answer) {
             self.disturbed.store(true, Ordering::SeqCst);
         }
         unchanged.then(|| {
-            *slot = Slot { known: Some((before, answer)), checked: true };
+            slot.learn((before, answer));
             (id, answer)
         })
     }
 
     /// Notes what the build itself has just put at `path`, or that it has removed it.
     pub fn publish(&self, path: &str, answer: Answer) {
-        let id = self.intern(Ask::Content.about(path));
+        let id = self.intern(Ask::Content, path);
         let stamp = Stamp::of_file(&self.roots.real(path));
-        self.table.write()[id.0 as usize] = Slot { known: Some((stamp, answer)), checked: true };
+        self.table.write()[id.0 as usize].learn((stamp, answer));
         self.learnt.store(true, Ordering::Relaxed);
         self.any_deferred.fetch_or(is_deferred((stamp, answer)), Ordering::Relaxed);
     }
@@ -128,7 +177,7 @@ impl Disk {
     /// Whether `path` was published without being written, in this build or an earlier one.
     pub fn is_deferred(&self, path: &str) -> bool {
         self.may_have_deferred() && {
-            let id = self.intern(Ask::Content.about(path));
+            let id = self.intern(Ask::Content, path);
             self.answer(id);
             self.table.read()[id.0 as usize].known.is_some_and(is_deferred)
         }
@@ -140,7 +189,7 @@ impl Disk {
 
     /// For what the build itself has just changed.
     pub fn look_again(&self, ask: Ask, path: &str) {
-        let id = self.intern(ask.about(path));
+        let id = self.intern(ask, path);
         self.table.write()[id.0 as usize].checked = false;
         self.answer(id);
     }
@@ -148,8 +197,9 @@ impl Disk {
     /// Waits until any write to what this build wrote would change its stamp.
     pub fn settle(&self) {
         let table = self.table.read();
-        let built =
-            table.iter().filter(|(query, slot)| slot.checked && Roots::is_built(&query.subject));
+        let built = table
+            .iter()
+            .filter(|(query, slot)| slot.checked && slot.recent && Roots::is_built(&query.subject));
         built.filter_map(|(_, slot)| slot.known).for_each(|(stamp, _)| _ = stamp.wait_for_tick());
     }
 
@@ -158,12 +208,12 @@ impl Disk {
         let query = Ask::Content.about(path);
         let before = self.stamp(&query);
         let bytes = fs::read(&self.roots.real(path));
-        self.confirm(query, before);
+        self.confirm(&query, before);
         bytes
     }
 
     pub fn list(&self, folder: &str) -> Vec<(String, EntryKind)> {
-        let id = self.intern(Ask::Entries.about(folder));
+        let id = self.intern(Ask::Entries, folder);
         // The build itself changes its own folders.
         self.table.write()[id.0 as usize].checked &= !Roots::is_built(folder);
         self.answer(id);
@@ -171,15 +221,18 @@ impl Disk {
     }
 
     pub fn size(&self, path: &str) -> u64 {
-        let known = self.table.read().get(&Ask::Content.about(path)).and_then(|slot| slot.known);
+        let query = Query { subject: path, ask: Ask::Content };
+        let known = self.table.read().get(&query).and_then(|slot| slot.known);
         known.map_or(0, |(stamp, _)| stamp.size())
     }
 
     /// All that this build has asked.
     pub fn checked(&self) -> Vec<(Query, Answer)> {
         let table = self.table.read();
-        let seen = table.iter().filter(|(_, slot)| slot.checked);
-        seen.filter_map(|(query, slot)| Some((query.clone(), slot.known?.1))).collect()
+        table
+            .iter()
+            .filter_map(|(query, slot)| slot.answer().map(|it| (query.clone(), it)))
+            .collect()
     }
 
     /// Whether a file changed between two looks at it during this build.
@@ -220,7 +273,7 @@ impl Disk {
             }
             (Ask::Content, _) => {
                 self.learnt.store(true, Ordering::Relaxed);
-                fs::digest(&real).ok().map(|digest| Answer::File { digest, executable })
+                self.digest(subject, &real, stamp).map(|digest| Answer::File { digest, executable })
             }
             (Ask::Link, _) => fs::link_target(&real).map(of_path),
             (Ask::Target, _) => fs::canonical(&real).ok().map(of_path),
@@ -230,6 +283,18 @@ impl Disk {
             }),
         };
         answer.unwrap_or(Answer::Other)
+    }
+
+    /// A compiler or a library is wanted by many actions at once, and under several names.
+    fn digest(&self, subject: &str, real: &str, stamp: Stamp) -> Option<Digest> {
+        let hash = || hash::digest(real).ok();
+        if stamp.size() < hash::LARGE || Roots::is_built(subject) {
+            return hash();
+        }
+        let shared = self.large.lock().entry(stamp).or_default().clone();
+        // If this name has come to lead elsewhere, the digest is not that of the other names.
+        let checked = || hash().filter(|_| Stamp::of_file(real) == stamp);
+        shared.get_or_init(checked).or_else(hash)
     }
 
     /// The distinct files called `name` on `PATH`, in order.

@@ -3,8 +3,11 @@
 //! Most of what one compile observes, the next observes too. So an action's facts are split by
 //! where they lie, and equal sets are kept, stored and checked once.
 
-use super::{Answer, Disk, Query, QueryId};
+use super::disk::{intern_in, query_in};
+use super::{Answer, Ask, Disk, Query, QueryId};
 use crate::base::{Digest, Roots, codec, path};
+use crate::sys::{Sight, Stamp};
+use indexmap::Equivalent;
 use std::sync::{Arc, OnceLock};
 
 pub struct Group {
@@ -44,8 +47,7 @@ impl Group {
 impl Disk {
     pub(super) fn split_into_groups(&self, facts: Vec<(QueryId, Answer)>) -> Vec<Arc<Group>> {
         let table = self.table.read();
-        let query =
-            |id: QueryId| table.get_index(id.0 as usize).expect("ids come from this table").0;
+        let query = |id| query_in(&table, id);
         let mut sorted: Vec<_> = facts
             .into_iter()
             .map(|(id, answer)| (region(query(id)), query(id), id, answer))
@@ -73,9 +75,9 @@ impl Disk {
 
     /// The group as the store keeps it.
     pub fn encode_group(&self, group: &Group) -> Vec<u8> {
-        codec::to_bytes(
-            &group.facts().map(|(id, answer)| (self.query(id), answer)).collect::<Vec<_>>(),
-        )
+        let table = self.table.read();
+        let spelled = group.facts().map(|(id, answer)| (query_in(&table, id), answer));
+        codec::to_bytes(&Vec::from_iter(spelled))
     }
 
     /// `load` gives the verified bytes of a group that this build has not met yet.
@@ -87,19 +89,62 @@ impl Disk {
         if let Some(group) = self.groups.lock().get(&digest) {
             return Some(group.clone());
         }
-        let facts: Vec<(Query, Answer)> = codec::from_bytes(&load()?)?;
-        let built = facts.first().is_some_and(|(query, _)| region(query) == Region::Built);
-        Some(self.share(
-            digest,
-            facts.into_iter().map(|(query, answer)| (self.intern(query), answer)).collect(),
-            built,
-        ))
+        let bytes = load()?;
+        let facts: Vec<(Query<&str>, Answer)> = codec::from_bytes(&bytes)?;
+        let owned = |query: &Query<&str>| query.ask.about(query.subject);
+        let built = facts.first().is_some_and(|(query, _)| region(&owned(query)) == Region::Built);
+        // Most are known, and need not keep other threads out.
+        let table = self.table.read();
+        let known = Vec::from_iter(facts.iter().map(|(query, _)| table.get_index_of(query)));
+        drop(table);
+        let mut table = self.table.write();
+        let facts = facts.iter().zip(known).map(|((query, answer), index)| match index {
+            Some(index) => (QueryId(index as u32), *answer),
+            None => (intern_in(&mut table, owned(query)), *answer),
+        });
+        let facts = facts.collect();
+        drop(table);
+        Some(self.share(digest, facts, built))
     }
 
     /// The first fact that is no longer true, with the answer that it had.
     pub fn first_change(&self, group: &Group) -> Option<(QueryId, Answer)> {
-        let find = || group.facts().position(|(id, answer)| self.answer(id) != answer);
+        let find = || self.find_change(&group.facts);
         let index = if group.built { find() } else { *group.first_change.get_or_init(find) };
         index.map(|index| group.facts[index])
+    }
+
+    fn find_change(&self, facts: &[(QueryId, Answer)]) -> Option<usize> {
+        let mut at = 0;
+        loop {
+            let table = self.table.read();
+            let is_open = |&(id, then): &(QueryId, _)| table[id.0 as usize].answer() != Some(then);
+            at += facts[at..].iter().position(is_open)?;
+            let (id, then) = facts[at];
+            // Compilers ask of each source whether it is a link, and one look can answer that too.
+            let query = query_in(&table, id);
+            let link = Query { subject: query.subject.as_str(), ask: Ask::Link };
+            let is_pair = |next: &&(QueryId, _)| {
+                query.ask == Ask::Content
+                    && is_open(next)
+                    && link.equivalent(query_in(&table, next.0))
+            };
+            let pair = facts
+                .get(at + 1)
+                .filter(is_pair)
+                .map(|next| (next.0, self.roots.real(link.subject)));
+            drop(table);
+            if let Some((link, real)) = pair
+                && let plain @ Stamp::Content { .. } =
+                    Stamp::settled(|| Stamp::of(Sight::PlainFile, &real))
+            {
+                self.answer_with(id, |_| plain);
+                self.answer_with(link, |_| Stamp::Other);
+            }
+            if self.answer(id) != then {
+                return Some(at);
+            }
+            at += 1;
+        }
     }
 }

@@ -18,6 +18,7 @@
 mod disk;
 mod group;
 mod reason;
+mod record;
 mod recorder;
 mod seal;
 mod signature;
@@ -26,10 +27,11 @@ mod state;
 pub use disk::{Disk, QueryId};
 pub use group::Group;
 pub use reason::Reason;
+pub use record::{Outcome, Output, Record};
 pub use recorder::{Evidence, Recorder, twin_headers};
 pub use seal::Seal;
 pub use signature::Signature;
-pub use state::{Outcome, Output, Record, State};
+pub use state::{Saving, State};
 
 use crate::base::Digest;
 use crate::sys::Sight;
@@ -37,10 +39,16 @@ use serde::{Deserialize, Serialize};
 
 /// A question about the machine.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Query {
+pub struct Query<Text = String> {
     /// A portable path, or for a program or library its name.
-    pub subject: String,
+    pub subject: Text,
     pub ask: Ask,
+}
+
+impl indexmap::Equivalent<Query> for Query<&str> {
+    fn equivalent(&self, other: &Query) -> bool {
+        self.ask == other.ask && self.subject == other.subject
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

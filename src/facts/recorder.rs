@@ -154,10 +154,10 @@ impl<'a> Recorder<'a> {
         let mut facts = Vec::with_capacity(self.seen.len());
         let mut derived = Vec::from_iter(located.then(|| Ask::Location.about("")));
         for subject in self.missed {
-            let id = disk.intern(Query { subject, ask: Ask::Content });
+            let id = disk.intern(Ask::Content, &subject);
             match disk.answer(id) {
                 Answer::Missing => facts.push((id, Answer::Missing)),
-                _ => doubt = Some(format!("`{}` changed while it ran", disk.query(id).subject)),
+                _ => doubt = Some(format!("`{subject}` changed while it ran")),
             }
         }
         for (query, stamp) in self.seen {
@@ -184,7 +184,7 @@ impl<'a> Recorder<'a> {
                 .filter(|anchors| is_outside && !is_anchored(anchors))
                 .and_then(|_| disk.roots.climb(self.folder, subject));
             let climbed = climbed.map(|path| query.ask.about(&path));
-            for query in climbed.into_iter().chain([query.clone()]) {
+            for query in climbed.iter().chain([&query]) {
                 match disk.confirm(query, stamp) {
                     Some((_, Answer::Missing)) if on_path => {}
                     Some(fact) => facts.push(fact),
@@ -193,7 +193,7 @@ impl<'a> Recorder<'a> {
             }
         }
         derived.extend(twin_headers(&facts, disk).iter().map(|file| Ask::Modified.about(file)));
-        let derived = derived.into_iter().map(|query| disk.intern(query));
+        let derived = derived.into_iter().map(|query| disk.intern(query.ask, &query.subject));
         facts.extend(derived.map(|id| (id, disk.answer(id))));
         Evidence { groups: disk.split_into_groups(facts), doubt }
     }

@@ -11,6 +11,7 @@ use crate::base::{Digest, Map, Result, Roots, codec, limits, path};
 use crate::sys::{Sight, Stamp, fs, host};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 const FORMAT: &str = "tepui seal 1\n";
@@ -83,6 +84,11 @@ fn batches<'a>(seen: impl Iterator<Item = (&'a str, Sight, Stamp)>, roots: &Root
             if is_root { (path, "") } else { (path::parent(path), path::file_name(path)) };
         folders.entry(folder).or_default().push((name, sight, stamp));
     }
+    // What was edited last is likely to be edited again, and the check ends at the first change.
+    let mut folders = Vec::from_iter(folders);
+    folders.sort_by_cached_key(|(folder, entries)| {
+        (Roots::is_built(folder), Reverse(entries.iter().map(|(.., stamp)| stamp.changed()).max()))
+    });
     let mut batches = Vec::new();
     for (folder, mut entries) in folders {
         merge_looks(&mut entries);
@@ -135,15 +141,16 @@ impl Seal {
         &self,
         request: Digest,
         actions: usize,
-        mut stamps: Vec<Vec<u8>>,
+        stamps: Vec<Vec<u8>>,
         roots: &Roots,
     ) -> Vec<u8> {
-        stamps.extend(batches(
+        let mut all = batches(
             self.files.lock().iter().map(|(path, sight, stamp)| (path.as_str(), *sight, *stamp)),
             roots,
-        ));
+        );
+        all.extend(stamps);
         let variables = self.variables.lock().clone();
-        let batches = stamps.iter().map(Vec::as_slice).collect();
+        let batches = all.iter().map(Vec::as_slice).collect();
         codec::encode(
             FORMAT,
             &Saved { request, actions, values: values(&variables), variables, batches },

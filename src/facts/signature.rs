@@ -19,7 +19,7 @@ pub struct Signature(pub(super) [Words; 4]);
 impl Signature {
     /// `header` names the precompiled header, where that may change the object.
     pub fn of(action: &Action, header: Option<Digest>, roots: &Roots) -> Self {
-        let mut settings = vec![RULES.to_owned()];
+        let mut settings = Vec::new();
         settings.extend(header.map(|digest| format!("precompiled header={digest}")));
         // These are all in the command of a compile or a link.
         let is_tool = matches!(action.command(), Some(Command { style: Style::Tool { .. }, .. }));
@@ -42,7 +42,7 @@ impl Signature {
         }
         settings.push(format!("tepui={}", env!("CARGO_PKG_VERSION")));
         let none = Words::from_iter([]);
-        Self([none.clone(), none.clone(), none, settings.into_iter().collect()])
+        Self([none.clone(), none.clone(), none, under_rules(settings)])
     }
 
     fn of_command(command: &Command, mut settings: Vec<String>, roots: &Roots) -> Self {
@@ -75,12 +75,7 @@ impl Signature {
                 )
             }
         };
-        Self([
-            shared,
-            command.own.iter().cloned().collect(),
-            variables,
-            settings.into_iter().collect(),
-        ])
+        Self([shared, command.own.iter().cloned().collect(), variables, under_rules(settings)])
     }
 
     /// Compilers ask the processor itself for `-march=native`, which no filter sees.
@@ -90,6 +85,16 @@ impl Signature {
 
     pub fn digest(&self) -> Digest {
         Digest::of_value(&self.0.each_ref().map(Words::digest))
+    }
+}
+
+/// Most actions have no settings of their own.
+fn under_rules(settings: Vec<String>) -> Words {
+    static ALONE: LazyLock<Words> = LazyLock::new(|| Words::from_iter([RULES.to_owned()]));
+    if settings.is_empty() {
+        ALONE.clone()
+    } else {
+        [RULES.into()].into_iter().chain(settings).collect()
     }
 }
 

@@ -3,280 +3,136 @@
 //! A record only claims that certain facts led to certain outputs, and each build checks both.
 //! So a state file that is old, lost or damaged can cost time, and nothing else.
 //!
-//! The file is one [`Saved`] in the framing of [`codec`].
+//! There are two files in the [`format`]: the whole state as it once was, and what has changed
+//! since. So a build that does little writes little.
 
-use super::disk::{Known, Slot, is_deferred};
-use super::{Answer, Ask, Disk, Group, Query, QueryId, Reason, Signature};
-use crate::base::{Digest, Map, codec};
-use crate::graph::Words;
-use indexmap::{IndexMap, IndexSet};
+mod format;
+
+use super::disk::Slot;
+use super::{Disk, Record};
+use crate::base::Map;
 use parking_lot::RwLock;
-use serde::{Deserialize, Serialize};
-use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-const FORMAT: &str = "tepui state 2\n";
-/// The same, but for the keys of records.
-const FIRST_FORMAT: &str = "tepui state 1\n";
+/// The whole state is saved once more than one part in this many has changed.
+const PARTS: usize = 8;
+
+type Records = Map<Arc<str>, Arc<Record>>;
 
 #[derive(Default)]
 pub struct State {
-    records: RwLock<Map<Arc<str>, Arc<Record>>>,
+    layers: RwLock<Layers>,
     changed: AtomicBool,
     /// The number for records that this build makes.
     pub build: u64,
 }
 
-pub struct Record {
-    pub signature: Signature,
-    /// Set if the result holds elsewhere too, and so belongs in a cache.
-    pub key: Option<Digest>,
-    pub groups: Vec<Arc<Group>>,
-    /// If set, the record only tells what happened and cannot stand in for a run.
-    pub doubt: Option<String>,
-    pub outcome: Outcome,
-    pub reason: Reason,
-    pub from_cache: bool,
-    /// Records of one build share a number, and a later build has a greater one.
-    pub build: u64,
+/// No name is in both.
+#[derive(Default)]
+struct Layers {
+    older: Records,
+    recent: Records,
+    /// Only a whole state can say that a record is gone.
+    has_shrunk: bool,
 }
 
-/// What a run left behind.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Outcome {
-    pub outputs: Vec<Output>,
-    /// Only a probe's failure is a result worth keeping.
-    pub success: bool,
-    /// With portable paths.
-    pub log: String,
-    pub stdout: String,
-    pub millis: u64,
-    pub peak_memory: u64,
+pub enum Saving {
+    Whole(Vec<u8>),
+    Recent(Vec<u8>),
 }
 
-impl Outcome {
-    /// Ends the log of a probe's program that failed, before the status.
-    pub const STATUS: &str = "\0exit status ";
-
-    /// The log as the program wrote it, and its exit status.
-    pub fn log_and_status(&self) -> (&str, i32) {
-        let noted = self.log.rsplit_once(Self::STATUS);
-        let noted = noted.and_then(|(log, status)| Some((log, status.parse().ok()?)));
-        noted.filter(|_| !self.success).unwrap_or((&self.log, i32::from(!self.success)))
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Output {
-    pub path: String,
-    pub digest: Digest,
-    pub executable: bool,
-}
-
-impl Output {
-    /// A folder that a step made, or a link to no file. No cache keeps such a result.
-    pub fn other(path: &str) -> Self {
-        Self { path: format!("{path}/"), digest: Digest::of(b""), executable: false }
+impl Layers {
+    fn insert(&mut self, name: Arc<str>, record: Arc<Record>) {
+        self.older.remove(&name);
+        self.recent.insert(name, record);
     }
 
-    pub fn is_file(&self) -> bool {
-        !self.path.ends_with('/')
+    fn all(&self) -> impl Iterator<Item = (&Arc<str>, &Arc<Record>)> {
+        self.older.iter().chain(&self.recent)
     }
 
-    pub fn answer(&self) -> Answer {
-        Answer::File { digest: self.digest, executable: self.executable }
-    }
-}
-
-/// What records share is written once, and named by its position.
-#[derive(Serialize, Deserialize)]
-struct Saved<'a, Key = Option<Digest>> {
-    queries: Vec<(Cow<'a, Query>, Option<Known>)>,
-    words: Vec<Words>,
-    groups: Vec<SavedGroup>,
-    records: Vec<SavedRecord<'a, Key>>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct SavedGroup {
-    digest: Digest,
-    built: bool,
-    facts: Vec<(u32, Answer)>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct SavedRecord<'a, Key = Option<Digest>> {
-    name: Arc<str>,
-    signature: [usize; 4],
-    key: Key,
-    groups: Vec<usize>,
-    doubt: Option<String>,
-    outcome: Cow<'a, Outcome>,
-    reason: Cow<'a, Reason>,
-    from_cache: bool,
-    build: u64,
-}
-
-impl<'a, Key> Saved<'a, Key> {
-    fn with_keys<Other: Copy>(self, key: Other) -> Saved<'a, Other> {
-        let Self { queries, words, groups, records } = self;
-        let convert = |record| {
-            let SavedRecord {
-                name,
-                signature,
-                groups,
-                doubt,
-                outcome,
-                reason,
-                from_cache,
-                build,
-                ..
-            } = record;
-            SavedRecord { name, signature, key, groups, doubt, outcome, reason, from_cache, build }
-        };
-        Saved { queries, words, groups, records: records.into_iter().map(convert).collect() }
+    fn len(&self) -> usize {
+        self.older.len() + self.recent.len()
     }
 }
 
 impl State {
+    /// `own` says that the files are this build folder's, so that their stamps are of use.
+    pub fn decode(whole: &[u8], recent: &[u8], disk: &Disk, own: bool) -> Option<Self> {
+        let older = format::decode(whole, disk, own, false)?;
+        let recent = format::decode(recent, disk, own, true).unwrap_or_default();
+        let next = |(_, record): &(_, Arc<Record>)| record.build.saturating_add(1);
+        let build = older.iter().chain(&recent).map(next).max().unwrap_or(0);
+        let mut layers = Layers { older: Records::from_iter(older), ..Layers::default() };
+        recent.into_iter().for_each(|(name, record)| layers.insert(name, record));
+        Some(Self { layers: RwLock::new(layers), changed: AtomicBool::new(false), build })
+    }
+
     pub fn get(&self, name: &str) -> Option<Arc<Record>> {
-        self.records.read().get(name).cloned()
+        let layers = self.layers.read();
+        layers.older.get(name).or_else(|| layers.recent.get(name)).cloned()
     }
 
     pub fn insert(&self, name: Arc<str>, record: Arc<Record>) {
-        self.records.write().insert(name, record);
+        self.layers.write().insert(name, record);
         self.changed.store(true, Ordering::Relaxed);
     }
 
     pub fn retain(&self, mut keep: impl FnMut(&str, &Record) -> bool) {
-        let mut records = self.records.write();
-        let before = records.len();
-        records.retain(|name, record| keep(name, record));
-        self.changed.fetch_or(records.len() != before, Ordering::Relaxed);
+        let layers = &mut *self.layers.write();
+        let before = layers.len();
+        for records in [&mut layers.older, &mut layers.recent] {
+            records.retain(|name, record| keep(name, record));
+        }
+        layers.has_shrunk |= layers.len() != before;
     }
 
     /// By name.
     pub fn records(&self) -> Vec<Arc<Record>> {
-        let all = self.records.read();
-        let sorted: std::collections::BTreeMap<_, _> = all.iter().collect();
+        let layers = self.layers.read();
+        let sorted: std::collections::BTreeMap<_, _> = layers.all().collect();
         sorted.into_values().cloned().collect()
     }
 
-    pub fn needs_saving(&self, disk: &Disk) -> bool {
-        self.changed.load(Ordering::Relaxed) || disk.has_learnt()
+    /// Those that this build has made, in no particular order.
+    pub fn new_records(&self) -> Vec<Arc<Record>> {
+        let layers = self.layers.read();
+        layers.recent.values().filter(|record| record.build == self.build).cloned().collect()
     }
 
-    /// `own` says that the file is this build folder's, so that its stamps are of use.
-    pub fn decode(bytes: &[u8], disk: &Disk, own: bool) -> Option<Self> {
-        let first = || Some(codec::decode::<Saved<()>>(FIRST_FORMAT, bytes)?.with_keys(None));
-        let saved: Saved = codec::decode(FORMAT, bytes).or_else(first)?;
-        let mut table = disk.table.write();
-        table.reserve(saved.queries.len());
-        let intern = |(query, known): (Cow<Query>, Option<_>)| {
-            let entry = table.entry(query.into_owned());
-            if own && known.is_some_and(is_deferred) {
-                disk.any_deferred.store(true, Ordering::Relaxed);
-            }
-            let id = QueryId(entry.index() as u32);
-            entry.or_insert(Slot { known: known.filter(|_| own), checked: false });
-            id
-        };
-        let ids: Vec<QueryId> = saved.queries.into_iter().map(intern).collect();
-        drop(table);
-        let group = |SavedGroup { digest, built, facts }| {
-            let facts =
-                facts.into_iter().map(|(index, answer)| Some((*ids.get(index as usize)?, answer)));
-            Some(disk.share(digest, facts.collect::<Option<_>>()?, built))
-        };
-        let groups: Vec<_> = saved.groups.into_iter().map(group).collect::<Option<_>>()?;
-        let record = |record: SavedRecord| {
-            let [a, b, c, d] = record.signature.map(|index| saved.words.get(index).cloned());
-            let restored = Record {
-                signature: Signature([a?, b?, c?, d?]),
-                key: record.key,
-                groups: record
-                    .groups
-                    .iter()
-                    .map(|&index| groups.get(index).cloned())
-                    .collect::<Option<_>>()?,
-                doubt: record.doubt,
-                outcome: record.outcome.into_owned(),
-                reason: record.reason.into_owned(),
-                from_cache: record.from_cache,
-                build: record.build,
-            };
-            Some((record.name, Arc::new(restored)))
-        };
-        let build =
-            saved.records.iter().map(|record| record.build.saturating_add(1)).max().unwrap_or(0);
-        let records = saved.records.into_iter().map(record).collect::<Option<_>>()?;
-        Some(Self { records: RwLock::new(records), changed: AtomicBool::new(false), build })
-    }
-
-    /// Keeps only the stamps that a record or this build needed.
-    pub fn encode(&self, disk: &Disk) -> Vec<u8> {
-        let (table, all) = (disk.table.read(), self.records.read());
-        let mut kept: IndexSet<usize, rustc_hash::FxBuildHasher> =
-            (0..table.len()).filter(|&index| table[index].checked).collect();
-        let (mut words, mut groups) = (IndexMap::new(), IndexMap::new());
-        let mut records = Vec::with_capacity(all.len());
-        for (name, record) in all.iter() {
-            kept.extend(
-                record
-                    .outcome
-                    .outputs
-                    .iter()
-                    .filter_map(|output| table.get_index_of(&Ask::Content.about(&output.path))),
-            );
-            records.push(SavedRecord {
-                name: name.clone(),
-                signature: record
-                    .signature
-                    .0
-                    .each_ref()
-                    .map(|part| words.insert_full(part.digest(), part.clone()).0),
-                groups: record
-                    .groups
-                    .iter()
-                    .map(|group| groups.insert_full(group.digest, group).0)
-                    .collect(),
-                key: record.key,
-                doubt: record.doubt.clone(),
-                outcome: Cow::Borrowed(&record.outcome),
-                reason: Cow::Borrowed(&record.reason),
-                from_cache: record.from_cache,
-                build: record.build,
-            });
+    /// `None` if the files are good as they are. A whole state keeps only the stamps that a record
+    /// or this build needed.
+    pub fn encode(&self, disk: &Disk) -> Option<Saving> {
+        let (table, layers) = (disk.table.read(), self.layers.read());
+        if !(self.changed.load(Ordering::Relaxed) || layers.has_shrunk || disk.has_learnt()) {
+            return None;
         }
-        let group = |group: &Arc<Group>| {
-            let facts = group
-                .facts()
-                .map(|(id, answer)| (kept.insert_full(id.0 as usize).0 as u32, answer));
-            SavedGroup { digest: group.digest, built: group.built, facts: facts.collect() }
-        };
-        let groups = groups.into_values().map(group).collect();
-        let queries = kept
-            .iter()
-            .filter_map(|&index| table.get_index(index))
-            .map(|(query, slot)| (Cow::Borrowed(query), slot.known));
-        codec::encode(
-            FORMAT,
-            &Saved {
-                queries: queries.collect(),
-                words: words.into_values().collect(),
-                groups,
-                records,
-            },
-        )
+        let slots = |wanted: fn(&Slot) -> bool| Vec::from_iter(table.values().map(wanted));
+        let recent = slots(|slot| slot.recent);
+        let is_small = !layers.has_shrunk
+            && layers.recent.len() * PARTS < layers.len()
+            && recent.iter().filter(|&&is| is).count() * PARTS < table.len();
+        Some(match is_small {
+            true => Saving::Recent(format::encode(layers.recent.iter(), &table, recent)),
+            false => {
+                Saving::Whole(format::encode(layers.all(), &table, slots(|slot| slot.checked)))
+            }
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::Roots;
-    use crate::facts::Seal;
+    use crate::base::{Digest, Roots};
+    use crate::facts::{Ask, Outcome, Output, Reason, Seal, Signature};
+    use crate::graph::Words;
+
+    fn whole(state: &State, disk: &Disk) -> Vec<u8> {
+        let table = disk.table.read();
+        format::encode(state.layers.read().all(), &table, vec![true; table.len()])
+    }
 
     fn disk() -> Disk {
         Disk::new(Roots::new("/absent/build", "/absent", &[]), Vec::new())
@@ -300,7 +156,7 @@ mod tests {
     fn fuzzed_states_seals_and_groups_never_crash() {
         let (original, state) = (disk(), State::default());
         let facts = ["gen/a.h", "/absent/include/b.h", ".tepui/project/c.c"]
-            .map(|path| original.intern(Ask::Content.about(path)));
+            .map(|path| original.intern(Ask::Content, path));
         let groups = original.split_into_groups(facts.map(|id| (id, original.answer(id))).into());
         let group = original.encode_group(&groups[0]);
         let signature = Signature(
@@ -320,23 +176,20 @@ mod tests {
             build: 0,
         };
         state.insert("obj/c.o".into(), Arc::new(record));
+        let first = format::encode_first(&state, &original);
         let request = Digest::of(b"request");
         let (state, seal) = (
-            state.encode(&original),
+            whole(&state, &original),
             Seal::default().encode(request, 1, Seal::stamps_of(&original), &original.roots),
         );
         assert!(
-            State::decode(&state, &disk(), true)
+            State::decode(&state, &[], &disk(), true)
                 .is_some_and(|state| state.get("obj/c.o").is_some())
         );
         assert_eq!(Seal::holds(&seal, request), Some(1));
-        let first = codec::encode(
-            FIRST_FORMAT,
-            &codec::decode::<Saved>(FORMAT, &state).unwrap().with_keys(()),
-        );
         let reopened = |bytes: &[u8]| {
             let disk = disk();
-            State::decode(bytes, &disk, true).unwrap().encode(&disk)
+            whole(&State::decode(bytes, &[], &disk, true).unwrap(), &disk)
         };
         assert_eq!(reopened(&first), reopened(&state));
 
@@ -344,14 +197,15 @@ mod tests {
         let mut survivors = 0;
         for _ in 0..20_000 {
             let disk = disk();
-            if let Some(decoded) = State::decode(&mutate(&state, &mut random), &disk, true) {
+            let [older, recent] = [(); 2].map(|()| mutate(&state, &mut random));
+            if let Some(decoded) = State::decode(&older, &recent, &disk, true) {
                 let reason = decoded.get("obj/c.o").and_then(|record| {
                     Reason::in_signature(&record, &signature).or_else(|| {
                         record.groups.iter().find_map(|group| Reason::in_group(group, &disk))
                     })
                 });
                 assert!(reason.is_none_or(|reason| !reason.describe(&disk.roots).is_empty()));
-                assert!(State::decode(&decoded.encode(&disk), &disk, true).is_some());
+                assert!(State::decode(&whole(&decoded, &disk), &[], &disk, true).is_some());
                 survivors += 1;
             }
             Seal::holds(&mutate(&seal, &mut random), request);

@@ -176,9 +176,7 @@ pub fn execute(all: &[Loaded], wanted: &[Vec<ActionId>], dry_run: bool) -> Resul
     let parts: Vec<_> = parts.collect();
     for _ in 0..ROUNDS {
         let executed = exec::execute(&parts);
-        for (Loaded { site, lowered, .. }, wanted) in changing() {
-            site.take_stock(wanted.iter().map(|&id| &lowered.graph[id]))?;
-        }
+        changing().try_for_each(|(loaded, _)| loaded.site.take_stock())?;
         executed?;
         let has_failed = all.iter().any(|loaded| loaded.executor.summary().failed > 0);
         if has_failed || !changing().any(|(loaded, wanted)| loaded.is_overtaken(wanted)) {
@@ -219,8 +217,7 @@ impl Loaded<'_> {
                 .iter()
                 .filter(|output| output.is_file() && !action.owns(&output.path));
             undeclared.extend(
-                outputs
-                    .map(|output| (disk.intern(Ask::Content.about(&output.path)), output.clone())),
+                outputs.map(|output| (disk.intern(Ask::Content, &output.path), output.clone())),
             );
         }
         let saw_another = |record: &Record| {

@@ -1,11 +1,10 @@
 //! Carries the results of a build to a machine that has no server to get them from.
 
 use super::Session;
-use super::folder::STATE;
+use super::folder::read_state;
 use crate::base::{Error, Result, Roots, path};
-use crate::facts::{Disk, State};
+use crate::facts::Disk;
 use crate::store::{Bundled, Entry};
-use crate::sys::fs;
 
 impl Session<'_> {
     /// Writes the cached results that the build folders were made from, and no others, to `file`.
@@ -13,12 +12,10 @@ impl Session<'_> {
         let mut results = Vec::new();
         for folder in self.build_folders()? {
             let disk = Disk::new(Roots::new(&folder, &folder, &[]), Vec::new());
-            let bytes = fs::read(&path::join(&folder, STATE)).ok();
-            let state =
-                bytes.and_then(|bytes| State::decode(&bytes, &disk, false)).ok_or_else(|| {
-                    Error::invalid(format!("there is no build in `{folder}`"))
-                        .hint("build first, and give the same `-B`, `--profile` and `--toolchain`")
-                })?;
+            let state = read_state(&disk, false).ok_or_else(|| {
+                Error::invalid(format!("there is no build in `{folder}`"))
+                    .hint("build first, and give the same `-B`, `--profile` and `--toolchain`")
+            })?;
             for record in state.records() {
                 let Some(key) = record.key else { continue };
                 self.store().refill(key, &record, &disk);

@@ -6,7 +6,7 @@
 
 use crate::base::{Digest, Error, Result, Roots, codec, path};
 use crate::events::{Event, Listener};
-use crate::facts::{Answer, Ask, Disk};
+use crate::facts::{Answer, Ask, Disk, State};
 use crate::model::Configured;
 use crate::sys::fs::{self, Draft, Lock};
 use crate::sys::process;
@@ -14,6 +14,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 pub const STATE: &str = ".tepui/state";
+pub const RECENT: &str = ".tepui/recent";
 pub const SEAL: &str = ".tepui/seal";
 pub const COMPILE_COMMANDS: &str = "compile_commands.json";
 pub const CREATED: &str = ".tepui/created";
@@ -251,6 +252,12 @@ impl Drop for BuildFolder {
     fn drop(&mut self) {
         _ = self.remove_temporary();
     }
+}
+
+/// What the build folder of `disk` remembers. `own` is as for [`State::decode`].
+pub fn read_state(disk: &Disk, own: bool) -> Option<State> {
+    let [whole, recent] = [STATE, RECENT].map(|name| fs::read(&disk.roots.real(name)).ok());
+    State::decode(&whole?, &recent.unwrap_or_default(), disk, own)
 }
 
 fn wait_for_lock(folder: &str, listener: Listener) -> Result<Lock> {

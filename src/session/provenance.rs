@@ -7,7 +7,7 @@ use crate::base::{Digest, Error, Result, Roots, Set, path};
 use crate::facts::{Answer, Ask};
 use crate::graph::ActionId;
 use crate::model::Origin;
-use crate::sys::fs;
+use crate::sys::hash;
 use crate::toolchain;
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ pub fn statement(
 ) -> Result<Statement> {
     let (site, graph) = (loaded.site, &loaded.lowered.graph);
     let (disk, roots) = (&site.disk, &site.disk.roots);
-    let sha256 = |file: &str, seen: Digest| match fs::sha256(&roots.real(file))? {
+    let sha256 = |file: &str, seen: Digest| match hash::sha256(&roots.real(file))? {
         (sha256, now) if now == seen => Ok(sha256),
         _ => Err(Error::failed(format!(
             "`{}` changed during the build, which so cannot be described",

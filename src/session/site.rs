@@ -1,12 +1,11 @@
 //! One build folder while it is in use: its recipe, its sources, and what it remembers.
 
-use super::folder::{BuildFolder, CREATED, SEAL, STATE};
+use super::folder::{BuildFolder, CREATED, RECENT, SEAL, STATE, read_state};
 use super::{Session, Variant};
 use crate::base::{Digest, Result, Roots, path, text};
 use crate::events::{Event, Summary};
 use crate::exec::Shared;
-use crate::facts::{Disk, Seal, State};
-use crate::graph::Action;
+use crate::facts::{Disk, Saving, Seal, State};
 use crate::lower::Installing;
 use crate::model::{Machine, Origin, Source};
 use crate::probe::Given;
@@ -204,8 +203,7 @@ impl Session<'_> {
         let roots = Roots::new(&folder.path, &inputs.project, &folders_of(&sources));
         folder.link(&roots)?;
         let disk = Disk::new(roots, self.environment.search_path());
-        let saved = fs::read(&folder.file(STATE)).ok();
-        let state = saved.and_then(|bytes| State::decode(&bytes, &disk, true)).unwrap_or_default();
+        let state = read_state(&disk, true).unwrap_or_default();
         Ok(Site {
             variant,
             inputs,
@@ -224,9 +222,9 @@ pub fn folders_of(sources: &[(Source, Tree)]) -> Vec<(String, String)> {
 }
 
 impl Site<'_> {
-    /// Lists what these actions have made as tepui's, and removes what else they have left.
-    pub fn take_stock<'a>(&self, actions: impl Iterator<Item = &'a Action>) -> Result<()> {
-        let records: Vec<_> = actions.filter_map(|action| self.state.get(&action.name)).collect();
+    /// Lists what actions have made in this build as tepui's, and removes what else they have left.
+    pub fn take_stock(&self) -> Result<()> {
+        let records = self.state.new_records();
         let outputs = records.iter().flat_map(|record| &record.outcome.outputs);
         let mut folder = self.folder.lock();
         folder.adopt(outputs.map(|output| output.path.as_str()))?;
@@ -240,21 +238,27 @@ impl Site<'_> {
         let sealed = *self.sealed.lock();
         let (encoded, stamps) = std::thread::scope(|scope| {
             let stamps = scope.spawn(|| sealed.map(|_| Seal::stamps_of(disk)));
-            (
-                state.needs_saving(disk).then(|| state.encode(disk)),
-                stamps.join().expect("encoding does not panic"),
-            )
+            (state.encode(disk), stamps.join().expect("encoding does not panic"))
         });
         // A small edit leaves the earlier history about as good a guide to misses.
-        if let Some(state) = encoded.as_ref().filter(|_| summary.ran > summary.fresh / 20) {
+        if let (Some(Saving::Whole(state)), 1..) = (&encoded, summary.ran) {
             shared.try_store(|store| store.put_history(self.history_id, state));
         }
         let save = || {
-            encoded.iter().try_for_each(|state| folder.write(STATE, state))?;
             disk.settle();
+            match &encoded {
+                Some(Saving::Whole(state)) => {
+                    fs::remove_file(&folder.file(RECENT))?;
+                    folder.write(STATE, state)?;
+                }
+                Some(Saving::Recent(changes)) => folder.write(RECENT, changes)?,
+                None => {}
+            }
             let Some(((request, actions), stamps)) = sealed.zip(stamps) else { return Ok(()) };
             // If one of these is damaged, the next build mends it while the other can help.
-            [STATE, CREATED].iter().for_each(|name| seal.watch(Sight::File, &folder.file(name)));
+            [STATE, RECENT, CREATED]
+                .iter()
+                .for_each(|name| seal.watch(Sight::File, &folder.file(name)));
             folder.write(SEAL, &seal.encode(request, actions, stamps, &disk.roots))
         };
         if let Err(error) = save() {

@@ -85,7 +85,7 @@ impl World for Window<'_> {
         self.site.folder.lock().claim(graph.outputs())?;
         let executed =
             exec::execute(&[Part { executor: self.executor, graph: &graph, actions: &ids }]);
-        self.site.take_stock(graph.actions.iter())?;
+        self.site.take_stock()?;
         executed?;
         self.asked.lock().extend(graph.actions.iter().map(|probe| probe.name.clone()));
         let answered = self.executor.summary().failed == 0;

@@ -3,6 +3,7 @@
 use super::{Store, read_entries};
 use crate::base::{Map, Result, Set, path};
 use crate::sys::fs::{self, Lock};
+use crate::sys::hash;
 use serde::Serialize;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
@@ -173,7 +174,8 @@ impl Store {
         for file in fs::files_below(&self.file("blobs")) {
             judge(
                 &file,
-                fs::digest(&file).is_ok_and(|digest| digest.to_string() == path::file_name(&file)),
+                hash::digest(&file)
+                    .is_ok_and(|digest| digest.to_string() == path::file_name(&file)),
             )?;
         }
         for file in fs::files_below(&self.file("actions")) {

@@ -22,6 +22,7 @@ pub use sources::{Fetcher, Tree};
 use crate::base::{Digest, Error, Result, Set, codec, path};
 use crate::facts::{Disk, Outcome, Record};
 use crate::sys::fs::{self, Draft};
+use crate::sys::hash;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -135,7 +136,7 @@ impl Store {
         if self.sound.lock().contains(&digest) {
             return fs::exists(file);
         }
-        let is_sound = fs::digest(file).is_ok_and(|actual| actual == digest);
+        let is_sound = hash::digest(file).is_ok_and(|actual| actual == digest);
         self.sound.lock().extend(is_sound.then_some(digest));
         is_sound
     }

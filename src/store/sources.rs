@@ -6,7 +6,7 @@ use crate::builtin;
 use crate::model::{Origin, Source};
 use crate::sys::fs::{self, Draft, Lock};
 use crate::sys::process::{self, Exit, Spawn};
-use crate::sys::{download, host};
+use crate::sys::{download, hash, host};
 
 /// A source's folder. Collection leaves it alone for as long as this lives.
 pub struct Tree {
@@ -95,7 +95,7 @@ impl Fetcher<'_> {
         let in_cache = path::join(self.store.root(), "downloads");
         let places = [self.downloads, &in_cache, beside].map(|folder| path::join(folder, file));
         if let Some(found) = places.iter().find(|place| fs::is_file(place)) {
-            return match fs::sha256(found)?.0 {
+            return match hash::sha256(found)?.0 {
                 actual if actual == sha256 => Ok(found.clone()),
                 actual => Err(Error::invalid(format!(
                     "`{found}` has the checksum {actual}, but the recipe pins {sha256}"
@@ -196,7 +196,7 @@ fn download_to(url: &str, file: &str, sha256: &str) -> Result<()> {
     let mut draft = Draft::new(file, path::parent(file), false)?;
     std::io::copy(&mut download::open(url)?, draft.file())
         .map_err(fs::cannot("download", path::file_name(file)))?;
-    match fs::sha256(&draft.scratch_path())?.0 {
+    match hash::sha256(&draft.scratch_path())?.0 {
         actual if actual == sha256 => draft.commit(),
         actual => Err(Error::failed(format!(
             "the download has the checksum {actual}, but the recipe pins {sha256}"

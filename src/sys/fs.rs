@@ -1,7 +1,7 @@
 //! Files and folders.
 
 use crate::base::path::EntryKind;
-use crate::base::{Digest, Error, Result, path, text};
+use crate::base::{Error, Result, path, text};
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -81,12 +81,6 @@ pub fn visit_pieces(
             Err(error) => return Ok(Err(error)),
         }
     }
-}
-
-pub fn digest(path: &str) -> Result<Digest> {
-    let mut hasher = blake3::Hasher::new();
-    hasher.update_reader(open(path)?).map_err(cannot("read", path))?;
-    Ok(hasher.finalize().into())
 }
 
 /// Whether anything has this name, even a link that leads nowhere.
@@ -215,20 +209,6 @@ pub fn create_public_folder(path: &str) -> Result<()> {
 
 pub fn set_mode(path: &str, mode: u32) -> Result<()> {
     fs::set_permissions(path, Permissions::from_mode(mode)).map_err(cannot("change", path))
-}
-
-/// The SHA-256 digest in hexadecimal digits, and the BLAKE3 digest of the same bytes.
-pub fn sha256(path: &str) -> Result<(String, Digest)> {
-    let (mut sha256, mut blake3) = (<sha2::Sha256 as sha2::Digest>::new(), blake3::Hasher::new());
-    read_in_pieces(path, |piece| {
-        sha2::Digest::update(&mut sha256, piece);
-        blake3.update(piece);
-        Ok(())
-    })?;
-    Ok((
-        sha2::Digest::finalize(sha256).iter().map(|byte| format!("{byte:02x}")).collect(),
-        blake3.finalize().into(),
-    ))
 }
 
 pub fn symlink(target: &str, link: &str) -> Result<()> {

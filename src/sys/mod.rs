@@ -7,6 +7,7 @@ mod aid;
 pub mod channel;
 pub mod download;
 pub mod fs;
+pub mod hash;
 pub mod host;
 mod jobs;
 mod launch;

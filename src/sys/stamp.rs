@@ -13,7 +13,7 @@ use std::time::Duration;
 
 const SECOND: i64 = 1_000_000_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Stamp {
     Missing,
     /// A folder whose entries do not matter.
@@ -120,7 +120,7 @@ impl Stamp {
 
     /// Sleeps until a write would get a later change time. Returns whether it had to.
     pub fn wait_for_tick(self) -> bool {
-        let Self::Content { changed, .. } = self else { return false };
+        let Some(changed) = self.changed() else { return false };
         // A time without a fraction comes from a file system that counts in up to two seconds.
         let end = changed.saturating_add(if changed % SECOND == 0 { 2 * SECOND } else { 0 });
         let left = || {
@@ -138,6 +138,10 @@ impl Stamp {
 
     pub fn size(self) -> u64 {
         if let Self::Content { size, .. } = self { size } else { 0 }
+    }
+
+    pub fn changed(self) -> Option<i64> {
+        if let Self::Content { changed, .. } = self { Some(changed) } else { None }
     }
 
     pub fn permissions(self) -> u32 {

@@ -26,6 +26,10 @@ const RECIPE: &str = r#"
     [executable.app]
     sources = ["main.c"]
     uses = ["parts"]
+    # With these, an edit is small enough to be saved apart from the whole state.
+    [config."ballast${n}"]
+    each.n = "${range(40)}"
+    header = "ballast.h"
 "#;
 
 fn setting(name: &str, default: u64) -> u64 {

@@ -86,3 +86,30 @@ fn another_path_with_the_same_compiler_recompiles_nothing() {
     app.set("PATH", "$ROOT/tools:$ROOT/venv/bin:/usr/bin");
     assert_eq!(app.build("").ran(), ["value"]);
 }
+
+#[test]
+fn a_small_edit_leaves_the_whole_state_alone() {
+    let app = Fixture::app("[config.'c${n}']\neach.n = '${range(40)}'\nheader = 'c.h'", "");
+    let [state, recent] = [".tepui/state", ".tepui/recent"].map(|name| app.output(name));
+    let edit = |value: i32| {
+        app.write("main.c", format!("int main(void) {{ return {value}; }}"));
+        assert_eq!(app.value(), value);
+    };
+    edit(1);
+    let whole = std::fs::read(&state).unwrap();
+    edit(2);
+    let outdated = std::fs::read(&recent).unwrap();
+    edit(3);
+    assert!(std::fs::read(&state).unwrap() == whole && outdated.len() < whole.len());
+    app.shell("touch tepui.toml");
+    assert_eq!(app.build("--no-cache").count("ran"), 0);
+
+    for bytes in [&outdated[..], &outdated[1..]] {
+        std::fs::write(&recent, bytes).unwrap();
+        assert_eq!(app.build("--no-cache").count("ran"), 2);
+        assert_eq!(app.value(), 3);
+    }
+    app.edit("tepui.toml", "range(40)", "range(39)");
+    app.assert_clean("");
+    assert!(!recent.exists());
+}
