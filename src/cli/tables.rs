@@ -45,13 +45,17 @@ pub fn tests(tests: &[TargetInfo]) -> String {
 pub fn explanations(name: &str, explanations: &[Explanation]) -> String {
     let outdated = explanations.iter().any(|explanation| explanation.outdated);
     let heading = format!("`{name}` is {}\n", if outdated { "out of date" } else { "up to date" });
-    let line = |Explanation { id, outdated, cached, reason }: &Explanation| match (outdated, cached)
-    {
-        (true, _) => format!("  {id} would be built: {reason}\n"),
-        (false, true) => format!("  {id} was last restored from the cache: {reason}\n"),
-        (false, false) => format!("  {id} last ran: {reason}\n"),
-    };
-    std::iter::once(heading).chain(explanations.iter().map(line)).collect()
+    let line =
+        |Explanation { id, outdated, cached, reason, .. }: &Explanation| match (outdated, cached) {
+            (true, _) => format!("  {id} would be built: {reason}\n"),
+            (false, true) => format!("  {id} was last restored from the cache: {reason}\n"),
+            (false, false) => format!("  {id} last ran: {reason}\n"),
+        };
+    let (waiting, causes): (Vec<_>, Vec<_>) = explanations.iter().partition(|it| it.waits);
+    let rest = (!waiting.is_empty()).then(|| {
+        format!("  {} after these may have to run too\n", text::count(waiting.len(), "action"))
+    });
+    std::iter::once(heading).chain(causes.into_iter().map(line)).chain(rest).collect()
 }
 
 pub fn stats(folder: &str, stats: &Stats) -> String {

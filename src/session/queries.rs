@@ -5,6 +5,7 @@ use super::{Goal, Session, TestChoice};
 use crate::base::{Map, Result, Set};
 use crate::events::{Event, Status};
 use crate::exec::{self, Part};
+use crate::facts::Reason;
 use crate::graph::Verb;
 use crate::lower::Manner;
 use crate::model::{Body, Target, TargetId};
@@ -37,6 +38,8 @@ pub struct Explanation {
     /// Whether its present outputs came from the cache.
     pub cached: bool,
     pub reason: String,
+    /// Whether its only reason is that an action before it is out of date.
+    pub waits: bool,
 }
 
 impl Session<'_> {
@@ -98,13 +101,12 @@ impl Session<'_> {
                 wanted.iter().map(|&id| &graph[id]).filter(|action| action.verb != Verb::Gather);
             let mut outdated = outdated.lock();
             if !outdated.is_empty() {
+                // Events have reasons only as text. This one starts with a name in quotes.
+                let waiting = Reason::Waits(String::new()).describe(&loaded.site.disk.roots);
                 let explain = |id: String| {
-                    Some(Explanation {
-                        reason: outdated.remove(&id)?,
-                        id,
-                        outdated: true,
-                        cached: false,
-                    })
+                    let reason = outdated.remove(&id)?;
+                    let waits = reason.ends_with(waiting.trim_start_matches('`'));
+                    Some(Explanation { id, outdated: true, cached: false, reason, waits })
                 };
                 return Ok(actions
                     .map(|action| action.name.to_string())
@@ -120,6 +122,7 @@ impl Session<'_> {
                     id: action.name.to_string(),
                     outdated: false,
                     cached: record.from_cache,
+                    waits: false,
                     reason: record.reason.describe(&loaded.site.disk.roots),
                 },
             );

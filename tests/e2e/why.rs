@@ -49,3 +49,20 @@ fn names_what_missed_the_cache_in_a_new_checkout() {
     app.build("");
     app.tepui("why main.c").says("last ran: its arguments gained `-fwrapv`");
 }
+
+#[test]
+fn counts_what_only_waits() {
+    let app = Fixture::app(
+        "uses = ['value']\n[generate.value]\ncommand = ['cat', 'value.in']\nstdout = 'value.h'",
+        "#include <value.h>",
+    )
+    .with("value.in", "#define VALUE 1");
+    app.build("");
+    app.write("value.in", "#define VALUE 2");
+    let said = app.tepui("why app").succeeds().says("value.in` changed").stdout;
+    assert_eq!(
+        Vec::from_iter(said.lines().skip(2)),
+        ["  2 actions after these may have to run too"]
+    );
+    app.tepui("why app --json").says("comes first");
+}
