@@ -92,3 +92,43 @@ fn bundled_recipes_are_whole() {
         assert_eq!(app.shell(&format!("diff -r -x build {name} '{}'", original.display())), "");
     }
 }
+
+#[test]
+fn old_and_new_spellings_of_a_program_are_read() {
+    let app = empty()
+        .with("привет/include/a.h", "#define A 3\n")
+        .with("привет/главный.c", "\u{feff}#include \"a.h\"\nint main(void) { return A; }\n")
+        .with("привет/второй.cpp", "int x=1'004; int main(){ return x - 1000; }\n")
+        .with("привет/old.c", "int main(n, v)\nint n; char **v;\n{ return 5; }\n");
+    app.tepui("init -C привет").succeeds();
+    for (program, status) in [("главный", 3), ("второй", 4), ("old", 5)] {
+        app.tepui(&format!("run {program} -C привет")).exits(status);
+    }
+}
+
+#[test]
+fn programs_keep_their_own_definitions_and_tests_their_helpers() {
+    let main = "int v(void); extern int w; int main(void) { return v() + w; }\n";
+    let app = empty()
+        .with("a/main.c", main)
+        .with("a/v.c", "int v(void) { return 1; }\n")
+        .with("a/w.c", "int w = 10;\n")
+        .with(
+            "a/shared.c",
+            "static int own(void) { return 0; }\nint shared(void) { return own(); }\n",
+        )
+        .with("b/main.c", main)
+        .with(
+            "b/deep/other.c",
+            "static int own(void) { return 2; }\nint v(void) { return own(); }\n",
+        )
+        .with("b/w.c", "int w = 20;\n")
+        .with("tests/helper.c", "int shared(void); int help(void) { return shared(); }\n")
+        .with("tests/check.c", "int help(void); int main(void) { return help(); }\n");
+    app.tepui("init").succeeds();
+    app.tepui("run a").exits(11);
+    app.tepui("run b").exits(22);
+    assert!(!app.output("lib/libproject_testing.a").exists());
+    assert_eq!(app.shell("ar t build/*/lib/libproject_core.a | wc -l"), "1\n");
+    assert_eq!(app.tepui("test --json").succeeds().count("tests/passed"), 1);
+}

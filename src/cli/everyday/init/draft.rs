@@ -1,4 +1,4 @@
-//! Guesses a recipe: a program for each `main`, and one library of all the rest.
+//! Guesses a recipe: a program for each `main`, and libraries of the rest.
 
 use super::scan::File;
 use crate::base::{Map, Set, path};
@@ -24,10 +24,15 @@ const PACKAGES: [(&str, &str); 6] = [
     ("vulkan/vulkan.h", "vulkan"),
 ];
 
-/// One that needs no quotes in a heading, and can be a file's.
+/// One that needs no escapes in a string, and can be a file's.
 fn plain_name(name: &str) -> String {
-    let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+    let name = name.replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
     if name.is_empty() { "project".into() } else { name }
+}
+
+fn heading(kind: &str, name: &str) -> String {
+    let quote = if name.is_ascii() { "" } else { "\"" };
+    format!("\n[{kind}.{quote}{name}{quote}]\n")
 }
 
 /// Nothing, for an empty list.
@@ -106,18 +111,48 @@ fn stem(file: &str) -> &str {
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
+fn has_test<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
+    words.any(|word| matches!(word, "test" | "tests"))
+}
+
+fn is_among_tests(file: &str) -> bool {
+    has_test(path::parent(file).split('/'))
+}
+
 fn is_test(file: &str) -> bool {
-    let words = path::parent(file).split('/').chain(stem(file).split(['_', '-']));
-    words.into_iter().any(|word| matches!(word, "test" | "tests"))
+    is_among_tests(file) || has_test(stem(file).split(['_', '-']))
+}
+
+/// Takes out the files that define what a file beside other programs does too, since a linker
+/// would silently take the first. Gives each with the folder of its own programs.
+fn take_rivals<'a>(members: &mut Vec<&'a File>, programs: &[&'a File]) -> Vec<(&'a str, &'a str)> {
+    let folders = Set::from_iter(programs.iter().map(|it| path::parent(&it.path)));
+    let home = |file: &'a File| {
+        let above = file.path.rmatch_indices('/').map(|(at, _)| &file.path[..at]);
+        above.chain([""]).find(|folder| folders.contains(folder))
+    };
+    let mut homes: Map<&str, Set<Option<&str>>> = Map::default();
+    for &file in members.iter() {
+        for symbol in &file.symbols {
+            homes.entry(symbol).or_default().insert(home(file));
+        }
+    }
+    let is_rival = |file: &File| file.symbols.iter().any(|it| homes[it.as_str()].len() > 1);
+    let rivals = members.extract_if(.., |file| home(file).is_some() && is_rival(file));
+    rivals.filter_map(|file| Some((file.path.as_str(), home(file)?))).collect()
 }
 
 /// Patterns rather than names, so that a new source needs no edit of the recipe.
-fn library_sources(members: &[&File], others: &[&File]) -> String {
+fn library_sources(members: &[&File], tree: &[File]) -> String {
     let pattern = |file: &File| {
         path::join(path::parent(&file.path), &format!("*.{}", path::extension(&file.path)))
     };
     let patterns = BTreeSet::from_iter(members.iter().map(|file| pattern(file)));
-    let excluded = others.iter().filter(|file| patterns.contains(&pattern(file)));
+    let own = Set::from_iter(members.iter().map(|file| &file.path));
+    let excluded = tree
+        .iter()
+        .filter(|file| !own.contains(&file.path))
+        .filter(|file| patterns.contains(&pattern(file)));
     list("sources", &patterns) + &list("exclude", excluded.map(|file| &file.path))
 }
 
@@ -125,8 +160,11 @@ pub fn recipe(folder: &str, tree: &[File]) -> String {
     let (name, includes) = (plain_name(folder), Includes::of(tree));
     let is_unit = |file: &File| !includes.found.contains(file.path.as_str());
     let sources = tree.iter().filter(|file| Language::of(&file.path).is_some());
-    let (members, others): (Vec<_>, Vec<_>) = sources.partition(|it| is_unit(it) && !it.has_main);
-    let programs = Vec::from_iter(others.iter().filter(|file| is_unit(file)));
+    let (programs, members): (Vec<_>, Vec<_>) =
+        sources.filter(|it| is_unit(it)).partition(|it| it.has_main);
+    let (mut helpers, mut members): (Vec<_>, Vec<_>) =
+        members.into_iter().partition(|it| is_among_tests(&it.path));
+    let rivals = [&mut members, &mut helpers].map(|it| take_rivals(it, &programs)).concat();
     let packages = includes.call_for(&PACKAGES);
     let settings = |prefix: &str| {
         list("uses", packages.iter().map(|name| format!("package.{name}")))
@@ -143,11 +181,19 @@ pub fn recipe(folder: &str, tree: &[File]) -> String {
     if let Some(library) = &library {
         let body = match members.is_empty() {
             true => "kind = \"headers\"\n".into(),
-            false => library_sources(&members, &others),
+            false => library_sources(&members, tree),
         };
-        text += &format!("\n[library.{library}]\n{body}{}", settings("public."));
+        text += &(heading("library", library) + &body + &settings("public."));
     }
-    let mut taken = Set::from_iter(library.clone());
+    let needs = |library: Option<&String>, prefix: &str| {
+        library.map_or_else(|| settings(prefix), |it| list("uses", [it]))
+    };
+    let testing = (!helpers.is_empty()).then(|| format!("{name}_testing"));
+    if let Some(testing) = &testing {
+        text += &heading("library", testing);
+        text += &(library_sources(&helpers, tree) + &needs(library.as_ref(), "public."));
+    }
+    let mut taken = Set::from_iter(library.iter().chain(&testing).cloned());
     for File { path: file, .. } in programs {
         let wanted = match (stem(file), path::file_name(path::parent(file))) {
             ("main", "" | "src" | "source") => name.clone(),
@@ -157,10 +203,12 @@ pub fn recipe(folder: &str, tree: &[File]) -> String {
         let numbered = (2..).map(|number| format!("{wanted}_{number}"));
         let mut names = std::iter::once(wanted.clone()).chain(numbered);
         let program = names.find(|it| taken.insert(it.clone())).expect("the numbers never end");
-        let needs = library.as_ref().map_or_else(|| settings(""), |it| list("uses", [it]));
-        text += &format!("\n[executable.{program}]\n{}{needs}", list("sources", [file]));
+        let own = rivals.iter().filter(|(_, home)| *home == path::parent(file)).map(|it| it.0);
+        let used = testing.as_ref().filter(|_| is_test(file)).or(library.as_ref());
+        text += &heading("executable", &program);
+        text += &(list("sources", [file.as_str()].into_iter().chain(own)) + &needs(used, ""));
         if is_test(file) {
-            text += &format!("\n[test.{program}]\nrun = \"{program}\"\n");
+            text += &format!("{}run = \"{program}\"\n", heading("test", &program));
         }
     }
     text

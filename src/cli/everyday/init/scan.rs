@@ -14,6 +14,8 @@ pub struct File {
     /// Each name, and whether it is in quotes.
     pub includes: Vec<(String, bool)>,
     pub has_main: bool,
+    /// The functions and variables that it seems to define for other files.
+    pub symbols: Vec<String>,
 }
 
 pub fn is_header(file: &str) -> bool {
@@ -46,7 +48,8 @@ pub fn file(path: &str, text: &str) -> File {
     let (mut includes, mut code) = (Vec::new(), String::new());
     // For each open conditional, whether its code is likely to be off, as a self-test's is.
     let mut off = Vec::new();
-    for line in without_comments(text).lines() {
+    let text = text.trim_start_matches('\u{feff}').replace("\\\r\n", "").replace("\\\n", "");
+    for line in without_comments(&text).lines() {
         let Some(directive) = line.trim_start().strip_prefix('#').map(str::trim_start) else {
             code.extend([line, "\n"].into_iter().filter(|_| !off.contains(&true)));
             continue;
@@ -67,7 +70,7 @@ pub fn file(path: &str, text: &str) -> File {
             _ => {}
         }
     }
-    File { path: path.into(), includes, has_main: defines_main(&code) }
+    File { path: path.into(), includes, has_main: defines_main(&code), symbols: symbols(&code) }
 }
 
 /// Strings go too, but for those of directives.
@@ -82,7 +85,7 @@ fn without_comments(mut text: &str) -> String {
             (text.find('\n'), false)
         } else if let Some(comment) = text.strip_prefix("/*") {
             (comment.find("*/").map(|end| end + 4), false)
-        } else if text.starts_with('/') {
+        } else if text.starts_with('/') || text.starts_with('\'') && ends_in_number(&kept) {
             (Some(1), true)
         } else {
             (literal_length(text.as_bytes()), is_directive)
@@ -92,6 +95,16 @@ fn without_comments(mut text: &str) -> String {
         text = rest;
     }
     kept + text
+}
+
+fn is_in_word(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+/// An apostrophe then separates digits.
+fn ends_in_number(code: &str) -> bool {
+    let last = code.rsplit(|it| !is_in_word(it) && it != '\'').next();
+    last.is_some_and(|word| word.starts_with(|it: char| it.is_ascii_digit()))
 }
 
 /// An unclosed one, such as an apostrophe after `#error`, ends with its line.
@@ -112,6 +125,41 @@ fn defines_main(code: &str) -> bool {
         let (before, after) = (&code[..at], code[at + name.len()..].trim_start());
         let has_type = before.ends_with(char::is_whitespace)
             && ["int", "void", "auto"].iter().any(|it| before.trim_end().ends_with(it));
-        has_type && after.starts_with('(') && after.matches(['{', ';']).next() == Some("{")
+        // Old C may leave out the type, and declares parameters after the brackets.
+        let is_first = before.trim_end().chars().last().is_none_or(|it| ";}".contains(it));
+        let rest = after.split_once(')').map_or("", |(_, rest)| rest.trim_start());
+        let has_body = rest.matches(['{', ';']).next() == Some("{")
+            || ["int", "char", "const", "register"].iter().any(|it| rest.starts_with(it));
+        (has_type || is_first) && after.starts_with('(') && has_body
     })
+}
+
+fn symbols(code: &str) -> Vec<String> {
+    // For each open brace, what it puts before names; or nothing, if it hides them.
+    let (mut found, mut scopes) = (Vec::new(), Vec::<Option<String>>::new());
+    for piece in code.split_inclusive(['{', '}', ';']) {
+        let head = piece.split(['(', '=', '[']).next().unwrap_or_default();
+        let words = head.split(|it| !is_in_word(it) && it != ':').filter(|it| !it.is_empty());
+        let words = Vec::from_iter(words);
+        let is_definition = match piece[head.len()..].starts_with('(') {
+            true => piece.ends_with('{'),
+            false => piece.contains('='),
+        };
+        let is_local = |word: &&str| ["static", "inline", "template", "using"].contains(word);
+        if let [_, .., name] = words[..]
+            && is_definition
+            && !words.iter().any(is_local)
+        {
+            let scope: Option<String> = scopes.iter().cloned().collect();
+            found.extend(scope.map(|scope| scope + name));
+        }
+        match (piece.chars().last(), &words[..]) {
+            (Some('{'), ["namespace", name]) => scopes.push(Some(format!("{name}::"))),
+            (Some('{'), ["extern"]) => scopes.push(Some(String::new())),
+            (Some('{'), _) => scopes.push(None),
+            (Some('}'), _) => _ = scopes.pop(),
+            _ => {}
+        }
+    }
+    found
 }
