@@ -1,14 +1,25 @@
 //! The tables of [`schema`](super::schema) as JSON Schema, for editors. It accepts what
-//! [`check_table`](super::check_table) does.
+//! [`check_table`](super::check_table) does, but holds each choice to its words.
 
 use super::Kind;
 use super::schema::{Key, Shape};
 use serde_json::{Map, Value, json};
 
+/// The schema of a key's value beyond its shape. A key of an inner table is written with dots.
+type Limit<'a> = &'a dyn Fn(&str) -> Option<Value>;
+
+const COMPUTED: &str = r"\$\{";
+
 /// The schema of a recipe, and of the files that it includes.
-pub fn of_recipe() -> Value {
+pub fn of_recipe(words: fn(Kind, &str) -> Option<Vec<&'static str>>) -> Value {
     let of_kind = |kind: Kind| {
-        let table = table(&kind.keys());
+        let table = table(&kind.keys(), &|key| {
+            let words = words(kind, key)?;
+            // Numbers, true and false need no quotes.
+            let bare = words.iter().filter_map(|word| word.parse::<Value>().ok());
+            let all = Vec::from_iter(words.iter().map(|word| json!(word)).chain(bare));
+            Some(json!({ "anyOf": [{ "enum": all }, { "type": "string", "pattern": COMPUTED }] }))
+        });
         let schema = match kind {
             Kind::Project | Kind::Meson => table,
             Kind::Require => json!({ "type": "array", "items": table }),
@@ -21,9 +32,10 @@ pub fn of_recipe() -> Value {
     document("tepui recipe", schema)
 }
 
-/// The schema of a file that is one table.
-pub fn of_file(title: &str, keys: &[Key]) -> Value {
-    document(title, table(keys))
+/// The schema of a file that is one table. `choices` has keys, each with all that it can be.
+pub fn of_file(title: &str, keys: &[Key], choices: &[(&str, &[&str])]) -> Value {
+    let limit = |key: &str| Some(json!({ "enum": choices.iter().find(|it| it.0 == key)?.1 }));
+    document(title, table(keys, &limit))
 }
 
 fn document(title: &str, mut schema: Value) -> Value {
@@ -33,9 +45,9 @@ fn document(title: &str, mut schema: Value) -> Value {
     schema
 }
 
-fn table(keys: &[Key]) -> Value {
+fn table(keys: &[Key], limit: Limit) -> Value {
     let property = |key: &Key| {
-        let mut schema = value(key.shape, keys);
+        let mut schema = limit(key.name).unwrap_or_else(|| value(key, keys, limit));
         schema["description"] = key.meaning.into();
         (key.name.to_owned(), schema)
     };
@@ -47,10 +59,10 @@ fn table(keys: &[Key]) -> Value {
     })
 }
 
-fn value(shape: Shape, siblings: &[Key]) -> Value {
+fn value(key: &Key, siblings: &[Key], limit: Limit) -> Value {
     // A pattern binds strings only.
-    let or_computed = |kind: &str| json!({ "type": [kind, "string"], "pattern": r"\$\{" });
-    match shape {
+    let or_computed = |kind: &str| json!({ "type": [kind, "string"], "pattern": COMPUTED });
+    match key.shape {
         Shape::Any => json!({}),
         Shape::Text => json!({ "type": "string" }),
         Shape::Condition => json!({ "type": ["string", "boolean"] }),
@@ -61,9 +73,14 @@ fn value(shape: Shape, siblings: &[Key]) -> Value {
             list["items"] = json!({ "type": ["string", "integer", "boolean"] });
             list
         }
-        Shape::Lists => json!({ "type": "array", "items": value(Shape::List, siblings) }),
+        Shape::Lists => {
+            let list = value(&Key { shape: Shape::List, ..*key }, siblings, limit);
+            json!({ "type": "array", "items": list })
+        }
         Shape::Map => json!({ "type": "object" }),
-        Shape::Table(keys) => table(keys),
-        Shape::Additions => json!({ "type": "array", "items": table(&Key::addable(siblings)) }),
+        Shape::Table(keys) => table(keys, &|inner| limit(&format!("{}.{inner}", key.name))),
+        Shape::Additions => {
+            json!({ "type": "array", "items": table(&Key::addable(siblings), limit) })
+        }
     }
 }

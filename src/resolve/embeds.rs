@@ -8,14 +8,19 @@ use crate::model::{Array, Embed, Packing};
 use crate::probe::Place;
 use crate::spirv::{Expected, Version};
 
+pub const FORMATS: [(&str, bool); 2] = [("c", false), ("rust", true)];
+pub const ELEMENTS: [(&str, bool); 2] = [("byte", false), ("word", true)];
+pub const COMPRESSIONS: [(&str, bool); 2] = [("none", false), ("zstd", true)];
+pub const VALIDATIONS: [(&str, bool); 2] = [("none", false), ("spirv", true)];
+
 pub fn embed(fields: &Fields, place: &Place, world: &dyn World) -> Step<Embed> {
     let at = |key: &'static str| move |error: Error| error.at(fields.span(key));
     let symbol = fields.text("symbol")?.unwrap_or_else(|| text::to_c_identifier(fields.name));
     Embed::check_symbol(&symbol).map_err(at("symbol"))?;
-    let rust = fields.choice("format", &[("c", false), ("rust", true)])?;
-    let words = fields.choice("element", &[("byte", false), ("word", true)])?;
+    let rust = fields.choice("format", &FORMATS)?;
+    let words = fields.choice("element", &ELEMENTS)?;
     let header = format!("{}.{}", fields.name, if rust { "rs" } else { "h" });
-    let compress = fields.choice("compress", &[("none", false), ("zstd", true)])?;
+    let compress = fields.choice("compress", &COMPRESSIONS)?;
     // A recipe may choose its compression by an option, and keep its level.
     let is_chosen = fields.table.body.get("compress").is_some_and(|node| node.is_computed());
     let level = fields.integer("level")?.filter(|_| compress || !is_chosen);
@@ -39,7 +44,7 @@ pub fn embed(fields: &Fields, place: &Place, world: &dyn World) -> Step<Embed> {
 }
 
 fn expected(fields: &Fields) -> Step<Option<Expected>> {
-    let validate = fields.choice("validate", &[("none", false), ("spirv", true)])?;
+    let validate = fields.choice("validate", &VALIDATIONS)?;
     if !validate && !fields.has("expect") {
         return Ok(None);
     }

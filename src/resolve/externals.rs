@@ -11,7 +11,7 @@ use crate::recipe::Kind;
 use crate::toolchain::Compiler;
 
 /// Each system's name, its program, and the files that show a project to be its own.
-const SYSTEMS: [(&str, System, &str, &[&str]); 5] = [
+pub const SYSTEMS: [(&str, System, &str, &[&str]); 5] = [
     ("maven", System::Maven, "mvn", &["pom.xml"]),
     ("cmake", System::CMake, "cmake", &["CMakeLists.txt"]),
     ("autotools", System::Autotools, "make", &["configure", "configure.ac"]),

@@ -14,6 +14,8 @@ use crate::recipe::{Kind, Table};
 use crate::toolchain::{Toolchain, Tools};
 use minijinja::Value;
 
+pub const MACHINES: [(&str, bool); 2] = [("target", false), ("build", true)];
+
 /// Whatever the target's profile, so that a tool and all that it generates are shared between them.
 const TOOL_PROFILE: &str = "release";
 
@@ -233,8 +235,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub(super) fn is_for_other_machine(&self, fields: &Fields) -> Step<bool> {
-        Ok(self.demand.is_none()
-            && fields.choice("machine", &[("target", false), ("build", true)])?)
+        Ok(self.demand.is_none() && fields.choice("machine", &MACHINES)?)
     }
 
     /// The target's side may read the variables of a package of the build machine's.

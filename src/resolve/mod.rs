@@ -28,6 +28,8 @@ mod sources;
 mod survey;
 mod targets;
 mod tools;
+#[cfg(feature = "cli")]
+pub mod words;
 
 pub use crate::model::OptionValue;
 pub use machines::Resolved;

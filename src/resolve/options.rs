@@ -10,7 +10,7 @@ use minijinja::Value;
 pub const FEATURE: [&str; 3] = ["auto", "enabled", "disabled"];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Type {
+pub enum Type {
     Bool,
     String,
     Integer,
@@ -19,7 +19,7 @@ enum Type {
     Feature,
 }
 
-const TYPES: [(&str, Type); 6] = [
+pub const TYPES: [(&str, Type); 6] = [
     ("bool", Type::Bool),
     ("string", Type::String),
     ("integer", Type::Integer),

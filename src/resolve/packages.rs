@@ -11,6 +11,9 @@ use crate::model::{Body, Flags, Interface, Language};
 use crate::probe::script_probe;
 use minijinja::Value;
 
+pub const LINKS: [(&str, Link); 3] =
+    [("auto", Link::Auto), ("shared", Link::Shared), ("static", Link::Static)];
+
 pub struct Package {
     pub version: String,
     pub flags: Flags,
@@ -30,10 +33,7 @@ pub enum Link {
 
 impl Fields<'_> {
     pub fn link(&self) -> Step<Link> {
-        self.choice(
-            "link",
-            &[("auto", Link::Auto), ("shared", Link::Shared), ("static", Link::Static)],
-        )
+        self.choice("link", &LINKS)
     }
 
     /// Why `version` will not do. `whose` has that version.

@@ -7,8 +7,10 @@ use crate::model::{Profile, Settings};
 use crate::recipe::Kind;
 use minijinja::Value;
 
+pub const LEVELS: [&str; 7] = ["0", "1", "2", "3", "s", "z", "g"];
+
 /// Name, optimization, debug information, `NDEBUG`, and sanitizer.
-const BUILTIN: [(&str, &str, bool, bool, Option<&str>); 7] = [
+pub const BUILTIN: [(&str, &str, bool, bool, Option<&str>); 7] = [
     ("debug", "0", true, false, None),
     ("debugoptimized", "2", true, false, None),
     ("release", "3", false, true, None),
@@ -78,7 +80,7 @@ impl Resolver<'_> {
         };
         profile.name = fields.name.to_owned();
         if fields.has("optimization") {
-            let levels = ["0", "1", "2", "3", "s", "z", "g"].map(|level| (level, level));
+            let levels = LEVELS.map(|level| (level, level));
             profile.optimization = fields.choice("optimization", &levels)?.to_owned();
         }
         profile.debug = fields.switch("debug")?.unwrap_or(profile.debug);

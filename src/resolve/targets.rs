@@ -16,7 +16,17 @@ use minijinja::value::ValueKind;
 use std::time::Duration;
 
 const TEST_SECONDS: i64 = 300;
-const PRECOMPILE: [(&str, Precompile); 3] =
+pub const LINKAGES: [(&str, Option<Linkage>); 4] = [
+    ("static", Some(Linkage::Static)),
+    ("shared", Some(Linkage::Shared)),
+    ("both", Some(Linkage::Both)),
+    ("headers", None),
+];
+pub const VISIBILITIES: [(&str, Option<&str>); 3] =
+    [("default", None), ("hidden", Some("hidden")), ("protected", Some("protected"))];
+pub const PROTOCOLS: [(&str, Protocol); 3] =
+    [("exitcode", Protocol::ExitCode), ("gtest", Protocol::GoogleTest), ("tap", Protocol::Tap)];
+pub const PRECOMPILE: [(&str, Precompile); 3] =
     [("exact", Precompile::Exact), ("always", Precompile::Always), ("never", Precompile::Never)];
 const HEADERS: [&str; 9] = ["h", "hh", "hpp", "hxx", "h++", "H", "inc", "inl", "def"];
 
@@ -107,10 +117,7 @@ impl Resolver<'_> {
         let project = Fields::of_project(fields.scope, self.recipe);
         let precompile = if fields.has("precompile") { fields } else { &project }
             .choice("precompile", &PRECOMPILE)?;
-        let visibility = fields.choice(
-            "visibility",
-            &[("default", None), ("hidden", Some("hidden")), ("protected", Some("protected"))],
-        )?;
+        let visibility = fields.choice("visibility", &VISIBILITIES)?;
         let (folder, private) = (place.portable(""), fields.settings("", place)?);
         Ok(Body::Binary(Box::new(Binary {
             version: library_version(fields)?,
@@ -176,14 +183,9 @@ impl Resolver<'_> {
         }
         command.extend(fields.words("args")?);
         let invocation = self.invocation(fields, command, TEST_SECONDS, place, world)?;
-        let protocols = [
-            ("exitcode", Protocol::ExitCode),
-            ("gtest", Protocol::GoogleTest),
-            ("tap", Protocol::Tap),
-        ];
         Ok(Test {
             on_target: world.roots().portable(&invocation.command[0]).starts_with("bin/"),
-            protocol: fields.choice("protocol", &protocols)?,
+            protocol: fields.choice("protocol", &PROTOCOLS)?,
             invocation,
             alone: false,
             suites: fields.list("suites")?,
@@ -236,18 +238,9 @@ impl Resolver<'_> {
 
 /// `None` for a library of headers.
 pub fn linkage(fields: &Fields) -> Step<Option<Linkage>> {
-    use Linkage::*;
     match fields.table.kind {
-        Kind::Executable => Ok(Some(Executable)),
-        _ => fields.choice(
-            "kind",
-            &[
-                ("static", Some(Static)),
-                ("shared", Some(Shared)),
-                ("both", Some(Both)),
-                ("headers", None),
-            ],
-        ),
+        Kind::Executable => Ok(Some(Linkage::Executable)),
+        _ => fields.choice("kind", &LINKAGES),
     }
 }
 

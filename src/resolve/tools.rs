@@ -7,6 +7,14 @@ use crate::probe::{Place, script_probe};
 use indexmap::IndexSet;
 use minijinja::Value;
 
+pub const NEEDS: [(&str, Need); 5] = [
+    ("true", Need::Required),
+    ("enabled", Need::Required),
+    ("false", Need::Optional),
+    ("auto", Need::Optional),
+    ("disabled", Need::Unwanted),
+];
+
 /// Whether the build goes on without a program or package.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Need {
@@ -18,15 +26,7 @@ pub enum Need {
 
 impl Fields<'_> {
     pub fn need(&self) -> Step<Need> {
-        use Need::*;
-        let words = [
-            ("true", Required),
-            ("enabled", Required),
-            ("false", Optional),
-            ("auto", Optional),
-            ("disabled", Unwanted),
-        ];
-        self.choice("required", &words)
+        self.choice("required", &NEEDS)
     }
 
     /// The error for something required that is missing. The table's `hint` replaces `advice`.

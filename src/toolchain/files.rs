@@ -83,6 +83,15 @@ pub struct Surroundings<'a, 'r> {
     pub read: &'a mut Reader<'r>,
 }
 
+pub fn bundled_names() -> impl Iterator<Item = &'static str> {
+    BUNDLED.iter().chain(&SHORT_NAMES).map(|(name, _)| *name)
+}
+
+/// `file` without that extension, in whatever case.
+fn without<'a>(extension: &str, file: &'a str) -> Option<&'a str> {
+    file.rsplit_once('.').filter(|(_, own)| own.eq_ignore_ascii_case(extension)).map(|it| it.0)
+}
+
 /// Whether a toolchain is named by a file rather than as a bundled one.
 pub fn is_file(choice: &str) -> bool {
     choice.contains(['/', '.'])
@@ -94,10 +103,7 @@ pub fn name(choice: &str) -> &str {
         .iter()
         .find(|(short, _)| *short == choice)
         .map_or(path::file_name(choice), |known| known.1);
-    [".toml", ".ini", ".txt", ".cross"]
-        .iter()
-        .find_map(|end| name.strip_suffix(end))
-        .unwrap_or(name)
+    ["toml", "ini", "txt", "cross"].iter().find_map(|end| without(end, name)).unwrap_or(name)
 }
 
 /// The file of `choice`, then each that it extends; and the options of Meson's own that they set.
@@ -134,12 +140,12 @@ fn load_one(choice: &str, around: &mut Surroundings, options: &mut MesonOptions)
             let error = Error::invalid(format!(
                 "unknown toolchain `{choice}`; for a file, write `./{choice}`"
             ));
-            error.suggest(choice, BUNDLED.iter().chain(&SHORT_NAMES).map(|(name, _)| *name))
+            error.suggest(choice, bundled_names())
         };
         let (name, text) =
             BUNDLED.iter().find(|(known, _)| *known == name(choice)).ok_or_else(unknown)?;
         recipe::parse(name, &mut |_| Ok(text.as_bytes().to_vec()))?
-    } else if choice.ends_with(".toml") {
+    } else if without("toml", choice).is_some() {
         recipe::parse(choice, around.read)?
     } else {
         let file = recipe::read_text(choice, around.read)?;

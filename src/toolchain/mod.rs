@@ -11,7 +11,7 @@ mod tool;
 pub use compiler::{Compiler, Identity};
 pub use environment::Environment;
 #[cfg(feature = "cli")]
-pub use files::KEYS;
+pub use files::{KEYS, bundled_names};
 pub use files::{Surroundings, is_file, name};
 pub use platform::{Platform, debian_package};
 pub use tool::{Tool, spellings};
@@ -20,6 +20,8 @@ use crate::base::{Error, Map, Result, path};
 use crate::graph::Words;
 use crate::model::{Flags, Machine, PerLanguage, Profile};
 use crate::recipe::{Entry, Node};
+
+pub const BYTE_ORDERS: &[&str] = &["little", "big"];
 
 #[derive(Debug)]
 pub struct Toolchain {
@@ -74,7 +76,7 @@ impl Toolchain {
         let nearest = |key: &str| layers.iter().find_map(|layer| layer.get(key));
         let text = |key: &str| nearest(key).map(Node::text).transpose();
         let big_endian = match (nearest("target.endian"), text("target.endian")?) {
-            (_, Some(order @ ("big" | "little"))) => Some(order == "big"),
+            (_, Some(order)) if BYTE_ORDERS.contains(&order) => Some(order == "big"),
             (Some(node), _) => {
                 return Err(node
                     .span

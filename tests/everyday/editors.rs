@@ -61,6 +61,28 @@ fn the_schema_refuses_what_tepui_does() {
 }
 
 #[test]
+fn the_schemas_know_the_words_of_each_choice() {
+    let app = empty().with("a.c", "");
+    let file = [PathBuf::from("tepui.toml")];
+    for (table, wrong, right) in [
+        ("[library.a]\nsources = ['a.c']\nkind", "'statik'", "'static'"),
+        ("[external.a]\nkind", "'meson'", "'make'"),
+        ("[option.a]\ntype", "'boool'", "'bool'"),
+        ("[module.a]\ndefault", "'on'", "'${\"auto\"}'"),
+        ("[profile.debug]\noptimization", "4", "2"),
+        ("[embed.a]\nfile = 'a.c'\nexpect.addressing", "'Physical'", "'Logical'"),
+    ] {
+        app.recipe(&format!("{table} = {wrong}"));
+        app.tepui("list").exits(2).says(wrong.trim_matches('\''));
+        assert_eq!(refused(&app, "recipe", &file), file);
+        app.recipe(&format!("{table} = {right}"));
+        assert!(refused(&app, "recipe", &file).is_empty(), "{table}");
+    }
+    app.write("tepui.toml", "target.endian = 'middle'");
+    assert_eq!(refused(&app, "toolchain", &file), file);
+}
+
+#[test]
 fn bash_completes_commands_flags_and_values() {
     let app = empty().with(
         "complete.sh",
@@ -71,6 +93,8 @@ fn bash_completes_commands_flags_and_values() {
     assert_eq!(complete("doc"), "doctor\n");
     assert_eq!(complete("test --ju"), "--junit\n");
     assert_eq!(complete("init --recipe n"), "nir\n");
+    assert_eq!(complete("build --profile re"), "release\n");
+    assert_eq!(complete("--toolchain arm"), "arm-linux-gnueabihf armhf\n");
     let zsh = "$TEPUI completions zsh > _tepui; zsh -n _tepui; head -n1 _tepui";
     assert_eq!(app.shell(zsh), "#compdef tepui\n");
 }

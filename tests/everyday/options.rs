@@ -54,3 +54,10 @@ fn a_meson_project_that_cannot_be_built_shows_them_too() {
     assert_eq!(describe("options", "b"), "x choice [x,y] $ROOT/project/tepui.toml:5");
     assert_eq!(describe("options -D own=1", "own"), "1 string [] command line");
 }
+
+#[test]
+fn a_toolchains_extension_may_be_in_upper_case() {
+    let app = Fixture::new("[option.level]\ntype = 'integer'\ndefault = 1\n")
+        .with("own.TOML", "extends = 'native'\noptions.level = 2\n");
+    app.tepui("options --toolchain own.TOML").succeeds().says("level=2");
+}

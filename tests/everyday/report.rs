@@ -117,3 +117,12 @@ fn a_meson_project_has_one_too() {
     assert_eq!(first_cells(section(&page, "Critical path")).len(), 3);
     assert_eq!(first_cells(section(&page, "Costliest headers")), ["own.h"]);
 }
+
+#[test]
+fn it_claims_no_file_that_it_did_not_write() {
+    let app = Fixture::app("", "#define VALUE 0");
+    app.build("");
+    app.tepui("report -o x --trace ../project/x").exits(2).says("cannot both be `x`");
+    app.tepui("report -n -o x").succeeds().says("would write page   x");
+    assert!(!app.path("x").exists());
+}

@@ -1,7 +1,10 @@
 //! Shell completions and the man page, both made from the definition of the command line.
 
 use crate::cli::arguments::Arguments;
+use crate::resolve::words;
+use crate::toolchain;
 use clap::{Command, CommandFactory};
+use clap_complete::Shell;
 use clap_mangen::Man;
 use std::io::{self, Write};
 
@@ -21,9 +24,20 @@ The recipe: the nearest at or above the current folder. Failing that, the folder
 Settings.
 ";
 
-pub fn completions(shell: clap_complete::Shell) -> String {
+pub fn completions(shell: Shell) -> String {
+    // Only here, since these flags take other values too.
+    let offer = |command: Command, flag: &str, values: Vec<&'static str>| {
+        command.mut_arg(flag, |flag| flag.value_parser(values))
+    };
+    let mut command = offer(Arguments::command(), "profiles", words::builtin_profiles());
+    // The other shells would then stop offering files.
+    if shell == Shell::Bash {
+        for flag in ["toolchains", "build_toolchain"] {
+            command = offer(command, flag, toolchain::bundled_names().collect());
+        }
+    }
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "tepui", &mut script);
+    clap_complete::generate(shell, &mut command, "tepui", &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }
 

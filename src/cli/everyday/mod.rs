@@ -11,9 +11,10 @@ mod trace;
 mod watch;
 
 use super::report::Reporter;
-use crate::base::{Result, Roots, path};
+use crate::base::{Error, Result, Roots, path};
 use crate::events::Event;
 use crate::recipe::json_schema;
+use crate::resolve::words;
 use crate::session::insight::SETTINGS_KEYS;
 use crate::session::{Request, Session};
 use crate::sys::fs;
@@ -73,6 +74,14 @@ pub enum Document {
     Settings,
 }
 
+/// The same for every spelling of a file, which need not exist yet.
+fn destination(file: &str) -> String {
+    fs::canonical(file).unwrap_or_else(|_| {
+        let folder = fs::canonical(&path::join(".", path::parent(file)));
+        folder.map_or(file.into(), |folder| path::join(&folder, path::file_name(file)))
+    })
+}
+
 /// Gives the exit status.
 pub fn run(command: Command, request: &Request, reporter: &Reporter) -> Result<u8> {
     let listener = |event: &Event| reporter.report(event);
@@ -96,19 +105,28 @@ pub fn run(command: Command, request: &Request, reporter: &Reporter) -> Result<u
             let usual = |name: &str| path::join(&path::join(&report.folder, Roots::PRIVATE), name);
             let page = output.unwrap_or_else(|| usual("report.html"));
             let trace = trace.unwrap_or_else(|| usual("trace.json"));
+            if destination(&page) == destination(&trace) {
+                let error =
+                    Error::invalid(format!("the page and the trace cannot both be `{page}`"));
+                return Err(error.hint("give `-o` and `--trace` a file each"));
+            }
             if !request.dry_run {
                 fs::write_output(&page, page::write(&report).as_bytes())?;
                 fs::write_output(&trace, trace::write(&report).as_bytes())?;
             }
             reporter.answer("report", json!({ "page": page, "trace": trace }), || {
-                format!("page   {page}\ntrace  {trace}\n")
+                let verb = if request.dry_run { "would write " } else { "" };
+                format!("{verb}page   {page}\n{verb}trace  {trace}\n")
             });
         }
         Command::Schema { file } => {
             let schema = match file {
-                Document::Recipe => json_schema::of_recipe(),
-                Document::Toolchain => json_schema::of_file("tepui toolchain", toolchain::KEYS),
-                Document::Settings => json_schema::of_file("tepui settings", SETTINGS_KEYS),
+                Document::Recipe => json_schema::of_recipe(words::of_key),
+                Document::Toolchain => {
+                    let choices = [("target.endian", toolchain::BYTE_ORDERS)];
+                    json_schema::of_file("tepui toolchain", toolchain::KEYS, &choices)
+                }
+                Document::Settings => json_schema::of_file("tepui settings", SETTINGS_KEYS, &[]),
             };
             reporter.answer("schema", json!({ "schema": schema }), || format!("{schema:#}\n"));
         }
