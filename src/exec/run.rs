@@ -153,7 +153,8 @@ impl Executor<'_> {
     pub(super) fn attempt(&self, action: &Action, extra: &[String]) -> Result<Attempt, Failure> {
         let mut recorder = Recorder::new(self.disk, action);
         recorder.reverse_listings = self.shared.policy.reverse_listings;
-        let Seen { outcome, local, located } = self.observe(action, extra, &mut recorder)?;
+        let Seen { outcome, local, located } =
+            self.observe(action, extra, &mut recorder).inspect_err(|_| recorder.tell_disk())?;
         Ok(Attempt { outcome, evidence: recorder.finish(located), local })
     }
 

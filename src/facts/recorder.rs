@@ -111,6 +111,17 @@ impl<'a> Recorder<'a> {
             .collect()
     }
 
+    /// A failure leaves no record, but `watch` has to know where its cure may come from.
+    pub fn tell_disk(&self) {
+        let seen = self.seen.keys().filter(|query| query.ask.is_about_path());
+        let seen = seen.map(|query| (query.ask == Ask::Entries, &query.subject));
+        for (is_listed, path) in seen.chain(self.missed.iter().map(|path| (false, path))) {
+            if !Roots::is_built(path) && !self.written.contains_key(path) {
+                self.disk.ask(if is_listed { Ask::Entries } else { Ask::Kind }, path);
+            }
+        }
+    }
+
     /// Whether a compile expanded `__DATE__`, `__TIME__` or `__TIMESTAMP__`.
     pub fn used_clock(&self) -> bool {
         let mentions = |bytes: &[u8]| {

@@ -22,7 +22,7 @@ pub struct Run {
     pub steps: Vec<Step>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Step {
     pub id: String,
     pub kind: Verb,
@@ -85,12 +85,13 @@ impl Journal {
 
     /// A build does not fail for want of its report, so neither does this.
     pub fn save(&self, all: &[Loaded]) {
-        let mut steps = self.steps.lock();
+        let steps = self.steps.lock();
         for Loaded { site, .. } in all {
-            let own = steps.extract_if(.., |(variant, _)| {
+            let own = steps.iter().filter(|(variant, _)| {
                 all.len() == 1 || variant.as_ref() == Some(&site.variant.name)
             });
-            let run = Run { micros: self.now(), steps: own.map(|(_, step)| step).collect() };
+            let run =
+                Run { micros: self.now(), steps: own.map(|(_, step)| step.clone()).collect() };
             if run.steps.iter().any(|step| step.kind != Verb::Probe) {
                 _ = site.folder.lock().write(JOURNAL, &codec::encode(FORMAT, &run));
             }

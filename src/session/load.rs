@@ -55,7 +55,8 @@ impl Session<'_> {
         dry_run: bool,
         act: impl FnOnce(&[Loaded]) -> Result<T>,
     ) -> Result<T> {
-        let journal = Journal::start();
+        let own = Journal::start();
+        let journal = self.round.map_or(&own, |round| &round.journal);
         let listener = |event: &Event| {
             journal.record(event);
             (self.listener)(event);
@@ -108,6 +109,7 @@ impl Session<'_> {
             .iter()
             .zip(&executors)
             .for_each(|(site, executor)| site.save(&executor.summary(), &shared));
+        self.round.inspect(|round| sites.iter().for_each(|site| round.note(site)));
         shared.finish_remote();
         shared.try_store(Store::finish);
         drop(executors);

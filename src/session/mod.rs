@@ -20,6 +20,7 @@ mod queries;
 mod remote;
 mod replay;
 mod request;
+mod round;
 mod site;
 mod verify;
 mod world;
@@ -51,6 +52,8 @@ pub struct Session<'a> {
     trial: Option<verify::Trial>,
     /// Set for `doctor`, which goes on past errors.
     survey: Option<&'a crate::probe::Survey>,
+    /// Set for `watch`, which builds and then tests.
+    round: Option<&'a round::Round>,
 }
 
 impl<'a> Session<'a> {
@@ -58,7 +61,15 @@ impl<'a> Session<'a> {
     pub fn new(request: Request, listener: Listener<'a>) -> Result<Self> {
         let settings = Settings::new(&request)?;
         let environment = Environment::capture(&settings.here, host::variable);
-        Ok(Self { request, settings, environment, listener, trial: None, survey: None })
+        Ok(Self {
+            request,
+            settings,
+            environment,
+            listener,
+            trial: None,
+            survey: None,
+            round: None,
+        })
     }
 
     pub fn store(&self) -> &Store {

@@ -139,19 +139,23 @@ fn user_folder(variable: &str, in_home: &str) -> Option<String> {
     Some(path::join(&base.or_else(|| Some(path::join(&host::home()?, in_home)))?, "tepui"))
 }
 
-/// The nearest first.
-fn layers(start: &str) -> Result<Vec<Layer>> {
+/// Where settings may be, the nearest first. Each comes with the other fields of its [`Layer`].
+pub fn settings_files(start: &str) -> impl Iterator<Item = (String, String, bool)> {
     let project = path::upward(start)
         .map(|folder| (path::join(folder, ".tepui/config.toml"), folder.to_owned(), false));
     let user = user_folder("XDG_CONFIG_HOME", ".config")
         .map(|folder| (path::join(&folder, "config.toml"), folder, true));
+    project.chain(user)
+}
+
+fn layers(start: &str) -> Result<Vec<Layer>> {
     let read = |(file, folder, is_users): (String, String, bool)| {
         let document =
             recipe::parse(&file, &mut |file| fs::read_input(file, limits::RECIPE_BYTES))?;
         recipe::check_table(&document, KEYS, "the settings", &document.span)?;
         Ok(Layer { document, folder, is_users })
     };
-    project.chain(user).filter(|(file, ..)| fs::is_file(file)).map(read).collect()
+    settings_files(start).filter(|(file, ..)| fs::is_file(file)).map(read).collect()
 }
 
 /// A path in a settings file, where no shell has expanded `~`.

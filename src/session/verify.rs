@@ -159,6 +159,7 @@ impl Session<'_> {
         };
         Session {
             survey: None,
+            round: None,
             request: Request { no_cache: true, provenance: None, ..self.request.clone() },
             settings: Settings {
                 variants: vec![variant.clone()],

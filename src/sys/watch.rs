@@ -1,17 +1,23 @@
 //! Tells which files in some folders have changed.
+//!
+//! A write counts once the file is closed. So a log that something keeps open is no change.
 
 use super::process;
-use crate::base::{Error, Result};
-use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
-use std::path::Path;
+use crate::base::{Error, Result, Set};
+use notify::event::{AccessKind, ModifyKind};
+use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 pub struct Watcher {
     watcher: RecommendedWatcher,
     events: Receiver<notify::Result<notify::Event>>,
+    /// Written to, and still open.
+    unfinished: Set<PathBuf>,
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Change {
     Path(String),
     /// More happened than the system could queue.
@@ -27,9 +33,14 @@ impl Watcher {
     pub fn new() -> Result<Self> {
         let (sender, events) = channel();
         // Without reads, of which a build causes thousands.
-        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+        let config = Config::default().with_event_kinds(kinds);
         let watcher = RecommendedWatcher::new(sender, config);
-        Ok(Self { watcher: watcher.map_err(|error| refusal("files", &error))?, events })
+        Ok(Self {
+            watcher: watcher.map_err(|error| refusal("files", &error))?,
+            events,
+            unfinished: Set::default(),
+        })
     }
 
     /// Not the folders inside it. One that is gone or closed to this user is passed over.
@@ -43,16 +54,21 @@ impl Watcher {
     }
 
     /// What has changed since the last call, and what does within `span`.
-    pub fn changes(&self, span: Duration) -> Result<Vec<Change>> {
-        let (end, mut changes) = (Instant::now() + span, Vec::new());
+    pub fn changes(&mut self, span: Duration) -> Result<Set<Change>> {
+        let (end, mut changes) = (Instant::now() + span, Set::default());
         while let Ok(event) =
             self.events.recv_timeout(end.saturating_duration_since(Instant::now()))
         {
-            match event {
-                Ok(event) if !event.need_rescan() => changes.extend(
-                    event.paths.iter().map(|path| Change::Path(path.to_string_lossy().into())),
-                ),
-                _ => changes.push(Change::Unknown),
+            let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
+                changes.insert(Change::Unknown);
+                continue;
+            };
+            for path in event.paths {
+                match event.kind {
+                    EventKind::Modify(ModifyKind::Data(_)) => _ = self.unfinished.insert(path),
+                    EventKind::Access(AccessKind::Close(_)) if !self.unfinished.remove(&path) => {}
+                    _ => _ = changes.insert(Change::Path(path.to_string_lossy().into())),
+                }
             }
         }
         process::check_interrupt().map(|()| changes)

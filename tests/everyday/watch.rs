@@ -1,7 +1,7 @@
 use crate::support::{Fixture, wait_until};
 use crate::{MAIN, empty};
 use serde_json::Value;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
@@ -42,6 +42,11 @@ impl Watch {
     fn outcome(&self) -> String {
         self.rounds().pop().unwrap()
     }
+
+    #[track_caller]
+    fn stays_quiet(&self) {
+        assert_eq!(self.1.recv_timeout(Duration::from_millis(500)).ok(), None);
+    }
 }
 
 impl Drop for Watch {
@@ -74,7 +79,7 @@ fn each_save_builds_and_tests_again_and_no_failure_ends_it() {
     assert_eq!(watch.outcome(), "1 passed");
 
     app.shell("touch .main.c.swp main.c~ ../outside/unread.h");
-    assert!(watch.1.recv_timeout(Duration::from_millis(500)).is_err());
+    watch.stays_quiet();
     app.shell(&format!("kill -INT {}", watch.0.id()));
     assert_eq!(watch.0.wait().unwrap().code(), Some(130));
 }
@@ -114,4 +119,80 @@ fn a_meson_project_outside_the_recipes_folder_is_watched() {
     assert_eq!(watch.rounds(), ["0 passed"]);
     app.shell("echo \"test('runs', app)\" >> ../meson/meson.build");
     assert_eq!(watch.outcome(), "1 passed");
+}
+
+#[test]
+fn a_log_in_the_project_starts_no_round() {
+    let app = Fixture::app("[test.app]\nrun = 'app'\n", "#define VALUE 0");
+    let mut log = std::fs::File::create(app.path("watch.log")).unwrap();
+    let watch = Watch::start(&app, "");
+    assert_eq!(watch.rounds(), ["1 passed"]);
+    writeln!(log, "Waiting for changes").unwrap();
+    watch.stays_quiet();
+}
+
+#[test]
+fn a_log_that_is_opened_for_each_line_comes_to_rest() {
+    let app = Fixture::new("[test.logs]\ncommand = ['sh', '-c', 'echo >> watch.log']\n");
+    let watch = Watch::start(&app, "");
+    assert_eq!(watch.rounds(), ["1 passed", "1 passed"]);
+    app.shell("echo >> watch.log");
+    watch.stays_quiet();
+}
+
+#[test]
+fn a_file_that_nothing_reads_shows_no_round() {
+    let app = Fixture::new("[executable.app]\nsources = ['*.c']\n").with("main.c", MAIN);
+    let watch = Watch::start(&app, "");
+    assert_eq!(watch.rounds(), ["0 passed"]);
+    app.write("notes.txt", "");
+    watch.stays_quiet();
+}
+
+#[test]
+fn what_a_failure_looked_at_is_watched() {
+    let app = Fixture::app("include = ['../outside']", "#include <value.h>")
+        .with("../outside/value.h", "#include <deep/more.h>\n");
+    let watch = Watch::start(&app, "");
+    assert_eq!(watch.rounds(), ["failed"]);
+    app.shell("mkdir ../deep; echo nonsense > ../deep/more.h; mv ../deep ../outside");
+    assert_eq!(watch.outcome(), "failed");
+    app.write("../outside/deep/more.h", "#define VALUE 0\n");
+    assert_eq!(watch.outcome(), "0 passed");
+
+    let app = Fixture::new("[external.mk]\nkind = 'make'\ndir = '../mk'\ntake.'a.o' = 'a.o'\n")
+        .with("../mk/Makefile", "install:\n\t$(CC) -c a.c\n")
+        .with("../mk/a.c", "nonsense");
+    let watch = Watch::start(&app, "mk");
+    assert_eq!(watch.rounds(), ["failed"]);
+    app.write("../mk/a.c", "int a;\n");
+    assert_eq!(watch.outcome(), "0 passed");
+}
+
+#[test]
+fn new_files_outside_the_project_and_new_settings_are_seen() {
+    let app = Fixture::new("[executable.app]\nsources = ['../shared/*.c']\n")
+        .with("../shared/main.c", MAIN);
+    app.build("");
+    let watch = Watch::start(&app, "");
+    assert_eq!(watch.rounds(), ["0 passed"]);
+    app.write("../shared/new.c", "nonsense");
+    assert_eq!(watch.outcome(), "failed");
+    app.remove("../shared/new.c");
+    assert_eq!(watch.outcome(), "0 passed");
+    app.shell("mkdir ../new; echo nonsense > ../new/config.toml; mv ../new .tepui");
+    assert_eq!(watch.outcome(), "failed");
+    app.write(".tepui/config.toml", "profile = 'release'\n");
+    assert_eq!(watch.outcome(), "0 passed");
+    assert!(app.path("build/native-release/bin/app").exists());
+}
+
+#[test]
+fn the_report_has_a_whole_round() {
+    let app = Fixture::app("[test.app]\nrun = 'app'\n", "#define VALUE 0");
+    assert_eq!(Watch::start(&app, "").rounds(), ["1 passed"]);
+    app.tepui("report --trace trace.json").succeeds();
+    let trace: Value = serde_json::from_str(&app.read("trace.json")).unwrap();
+    let kinds = trace["traceEvents"].as_array().unwrap().iter().filter_map(|it| it["cat"].as_str());
+    assert_eq!(Vec::from_iter(kinds.filter(|it| *it != "probe")), ["compile", "link", "test"]);
 }

@@ -1,6 +1,6 @@
 //! `tepui watch`: build, test, wait for a change, and again.
 
-use crate::base::{Error, ErrorKind, Result, Set, path};
+use crate::base::{Error, ErrorKind, Result, Set};
 use crate::cli::report::Reporter;
 use crate::events::{Event, Summary};
 use crate::lower::Testing;
@@ -41,61 +41,74 @@ pub fn run(arguments: Arguments, request: &Request, reporter: &Reporter) -> Resu
     let session = || Session::new(request.clone(), &listener);
     let (mut watcher, mut watched) = (Watcher::new()?, Watched::default());
     session()?.extend_watched(&mut watched)?;
-    let mut is_echo = false;
+    let mut goals = vec![Goal::Build(arguments.targets)];
+    let tests = TestChoice { names: arguments.tests, suites: arguments.suites, shard: None };
+    goals.extend((!arguments.no_test).then(|| Goal::Test(tests, Testing::default())));
+    // Whether the next round is shown even if it finds nothing to do, and whether one has been.
+    let (mut is_awaited, mut has_shown) = (true, false);
+    // What changed during the round before, if that is the only cause of this one.
+    let mut echoes = Set::default();
     loop {
         let folders = watched.folders();
         folders.iter().try_for_each(|folder| watcher.add(folder))?;
         let started = SystemTime::now();
-        match session().and_then(|session| build_and_test(&session, &arguments)) {
-            Ok(summary) => reporter.report(&Event::Summary(&summary)),
-            Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
-            Err(error) => {
-                reporter.report(&Event::Error { error: &error });
-                reporter.report_to_programs(&Summary { failed: 1, ..Summary::default() });
+        let built = session().and_then(|session| session.build_watching(&goals, &mut watched));
+        let has_failed = !built.as_ref().is_ok_and(|summary| summary.failed == 0);
+        has_shown |= conclude(built, is_awaited, reporter)?;
+
+        // The build may have led to folders where changes went unseen.
+        watched.folders().difference(&folders).try_for_each(|folder| watcher.add(folder))?;
+        let mut seen = changes(&mut watcher, &watched, &Set::default())?;
+        let has_input = |all: &Set<Change>| all.iter().any(|change| is_input(change, &watched));
+        let is_edit = watched.has_changed_outside(&folders, started) || has_input(&seen);
+        let earlier = std::mem::take(&mut echoes);
+        if !is_edit && earlier.is_empty() && !seen.is_empty() {
+            // Tests may write beside the sources. That gets one more round, and not one for each.
+            echoes = seen.clone();
+        } else if !is_edit {
+            if std::mem::take(&mut has_shown) {
+                let line = || "Waiting for changes; Ctrl-C stops.\n".into();
+                reporter.answer("watch", json!({}), line);
             }
+            // What changes in every round is a product of the rounds, as a log of that line is.
+            seen = wait(&mut watcher, &watched, &(&earlier & &seen))?;
         }
-        // If this fails, so did the build, which has said why.
-        _ = session().and_then(|session| session.extend_watched(&mut watched));
-        let was_missed = catch_up(&mut watcher, &watched, &folders, started)?;
-        let meanwhile = changes(&watcher, &watched)?;
-        // Tests may write beside the sources. That gets one more round, and not one for each.
-        let is_edit = was_missed || meanwhile.iter().any(|change| is_input(change, &watched));
-        is_echo = !is_edit && !is_echo && !meanwhile.is_empty();
-        if !is_edit && !is_echo {
-            reporter.answer("watch", json!({}), || "Waiting for changes; Ctrl-C stops.\n".into());
-            while changes(&watcher, &watched)?.is_empty() {}
-            while !changes(&watcher, &watched)?.is_empty() {}
-        }
+        is_awaited = has_failed || is_edit || has_input(&seen);
     }
 }
 
-fn build_and_test(session: &Session, arguments: &Arguments) -> Result<Summary> {
-    let built = session.build(&Goal::Build(arguments.targets.clone()))?;
-    if built.failed > 0 || arguments.no_test {
-        return Ok(built);
+/// Tells how a round went, unless that is no news. Returns whether it did.
+fn conclude(built: Result<Summary>, is_awaited: bool, reporter: &Reporter) -> Result<bool> {
+    match built {
+        Ok(Summary { ran: 0, cached: 0, failed: 0, tests, .. })
+            if tests.total() == 0 && !is_awaited =>
+        {
+            return Ok(false);
+        }
+        Ok(summary) => reporter.report(&Event::Summary(&summary)),
+        Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
+        Err(error) => {
+            reporter.report(&Event::Error { error: &error });
+            reporter.report_to_programs(&Summary { failed: 1, ..Summary::default() });
+        }
     }
-    let (names, suites) = (arguments.tests.clone(), arguments.suites.clone());
-    let tests = Goal::Test(TestChoice { names, suites, shard: None }, Testing::default());
-    let tested = session.build(&tests)?;
-    // What the tests found fresh is mostly counted already.
-    Ok([built, Summary { fresh: 0, ..tested }].into_iter().sum())
+    Ok(true)
 }
 
-/// Watches the folders that the build has only now led to. Tells whether a file in one of them
-/// changed while it ran, unseen.
-fn catch_up(
-    watcher: &mut Watcher,
-    watched: &Watched,
-    before: &Set<String>,
-    started: SystemTime,
-) -> Result<bool> {
-    watched.folders().difference(before).try_for_each(|folder| watcher.add(folder))?;
-    let unseen = watched.files.iter().filter(|file| !before.contains(path::parent(file)));
-    Ok(unseen.filter_map(|file| fs::usage(file)).any(|(_, written)| written >= started))
+/// Until something has changed, and all is quiet again.
+fn wait(watcher: &mut Watcher, watched: &Watched, ignored: &Set<Change>) -> Result<Set<Change>> {
+    let mut all = Set::default();
+    loop {
+        let more = changes(watcher, watched, ignored)?;
+        if more.is_empty() && !all.is_empty() {
+            return Ok(all);
+        }
+        all.extend(more);
+    }
 }
 
-fn changes(watcher: &Watcher, watched: &Watched) -> Result<Vec<Change>> {
-    let mut changes = watcher.changes(QUIET)?;
+fn changes(watcher: &mut Watcher, watched: &Watched, ignored: &Set<Change>) -> Result<Set<Change>> {
+    let mut changes = &watcher.changes(QUIET)? - ignored;
     changes.retain(|change| !matches!(change, Change::Path(file) if !watched.matters(file)));
     Ok(changes)
 }

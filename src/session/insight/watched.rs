@@ -1,38 +1,77 @@
 //! Which changes may matter to a build or its tests.
 //!
-//! Tests and failed compiles leave no record of what they read. So whole trees are watched, and
-//! beyond them the files that the build is known to read.
+//! Tests leave no record of what they read, and nor does a recipe that is broken. So whole trees
+//! are watched, and beyond them all that a build has looked at.
 
 use super::files_read;
 use crate::base::path::{self, EntryKind};
 use crate::base::{Result, Roots, Set};
+use crate::events::Summary;
+use crate::facts::Ask;
 use crate::model::Origin;
 use crate::recipe::Kind;
+use crate::session::journal::Journal;
+use crate::session::request::settings_files;
+use crate::session::round::Round;
 use crate::session::site::Site;
-use crate::session::{Session, Variant};
+use crate::session::{Goal, Session, Variant};
 use crate::sys::fs;
+use crate::toolchain;
+use std::time::SystemTime;
 
-/// Paths are real.
+/// Paths have no links in them, since the system reports changes under such names.
 #[derive(Default)]
 pub struct Watched {
     /// The project's folder, and those of sources that are no pinned copies.
     trees: Set<String>,
     /// Build folders and the cache.
     excluded: Set<String>,
+    /// Files that no build can start without reading, if they exist. These may have links.
+    settings: Set<String>,
     pub files: Set<String>,
+    /// Of each path that was looked for in vain, the first part that is missing.
+    absent: Set<String>,
+    /// Folders in which any new name may matter.
+    listed: Set<String>,
 }
 
 impl Session<'_> {
+    /// Builds one goal after the other until something fails, and adds to `watched`.
+    pub(crate) fn build_watching(self, goals: &[Goal], watched: &mut Watched) -> Result<Summary> {
+        let round = Round { journal: Journal::start(), looks: Default::default() };
+        let session = Session { round: Some(&round), ..self };
+        let variants = Vec::from_iter(&session.settings.variants);
+        let mut summaries: Vec<Summary> = Vec::new();
+        let built: Result<()> = goals.iter().try_for_each(|goal| {
+            if summaries.iter().all(|summary| summary.failed == 0) {
+                // Past the seal, which does not tell what it covers.
+                let (summary, _) = session.bring_up_to_date(&variants, goal, |_, _| Ok(()))?;
+                // What a later goal finds fresh is mostly counted already.
+                let fresh = if summaries.is_empty() { summary.fresh } else { 0 };
+                summaries.push(Summary { fresh, ..summary });
+            }
+            Ok(())
+        });
+        // If this fails, so did the build, which says why.
+        _ = session.extend_watched(watched);
+        for (ask, real) in Set::from_iter(round.looks.lock().drain(..)) {
+            watched.look_at(ask, &real);
+        }
+        built.map(|()| summaries.into_iter().sum())
+    }
+
     /// Adds to `watched`. It keeps what it has, since a recipe that is broken tells of nothing.
     pub(crate) fn extend_watched(&self, watched: &mut Watched) -> Result<()> {
-        let recipe = self.settings.find_recipe()?;
-        let project = path::parent(&recipe);
-        watched.trees.insert(project.into());
-        watched.files.insert(path::join(project, ".tepui/config.toml"));
-        watched.excluded.insert(self.settings.store.root().into());
+        let settings = &self.settings;
+        watched.trees.insert(path::parent(&settings.find_recipe()?).into());
+        watched.settings.extend(settings_files(&settings.start).map(|(file, ..)| file));
+        let toolchains = settings.variants.iter().map(|variant| &variant.toolchain);
+        let toolchains = toolchains.chain([&settings.build_toolchain]);
+        watched.settings.extend(toolchains.filter(|it| toolchain::is_file(it)).cloned());
+        watched.excluded.insert(settings.store.root().into());
         watched.excluded.extend(self.build_folders()?);
         let open = |variant: &'_ Variant| self.open(variant, None).map(|site| watched.add(&site));
-        self.settings.variants.iter().map(open).for_each(drop);
+        settings.variants.iter().map(open).for_each(drop);
         Ok(())
     }
 }
@@ -58,10 +97,24 @@ impl Watched {
                 read.extend(files_read(group, disk).map(|file| disk.roots.real(&file)));
             }
         }
-        // The system reports a change under the name that has no links in it.
-        for file in Set::from_iter(read) {
-            let real = fs::canonical(&file).ok().filter(|real| !self.is_excluded(real));
-            self.files.extend(real.filter(|real| fs::is_file(real)));
+        Set::from_iter(read).iter().for_each(|file| self.look_at(Ask::Content, file));
+    }
+
+    fn look_at(&mut self, ask: Ask, given: &str) {
+        let mut missing = None;
+        for part in path::upward(given).take_while(|part| !part.is_empty()) {
+            let Ok(real) = fs::canonical(part) else {
+                missing = Some(path::file_name(part));
+                continue;
+            };
+            let real = missing.map_or(real.clone(), |name| path::join(&real, name));
+            match missing {
+                _ if self.excluded.iter().any(|it| path::is_within(&real, it)) => {}
+                Some(_) => _ = self.absent.insert(real),
+                None if ask == Ask::Entries => _ = self.listed.insert(real),
+                None => self.files.extend(fs::is_file(&real).then_some(real)),
+            }
+            return;
         }
     }
 
@@ -74,11 +127,23 @@ impl Watched {
         let is_in = |tree: &String| {
             path::below(file, tree).is_some_and(|rest| !rest.split('/').any(is_clutter))
         };
-        self.files.contains(file) || !self.is_excluded(file) && self.trees.iter().any(is_in)
+        let is_listed =
+            self.listed.contains(path::parent(file)) && !is_clutter(path::file_name(file));
+        self.files.contains(file)
+            || !self.is_excluded(file)
+                && (is_listed || self.absent.contains(file) || self.trees.iter().any(is_in))
     }
 
-    /// Where such changes can happen now.
-    pub fn folders(&self) -> Set<String> {
+    /// Whether something that a build looked at, outside of `folders`, was written since `then`.
+    pub fn has_changed_outside(&self, folders: &Set<String>, then: SystemTime) -> bool {
+        let files = self.files.union(&self.absent).filter(|it| !folders.contains(path::parent(it)));
+        let unseen = files.chain(self.listed.difference(folders));
+        unseen.filter_map(|it| fs::usage(it)).any(|(_, written)| written >= then)
+    }
+
+    /// Where changes that matter can happen now.
+    pub fn folders(&mut self) -> Set<String> {
+        self.settings.clone().iter().for_each(|file| self.look_at(Ask::Content, file));
         let (mut found, mut unvisited) = (Set::default(), Vec::from_iter(self.trees.clone()));
         while let Some(folder) = unvisited.pop() {
             let entries = fs::list(&folder).unwrap_or_default().into_iter();
@@ -89,7 +154,8 @@ impl Watched {
             }));
             found.insert(folder);
         }
-        found.extend(self.files.iter().map(|file| path::parent(file).to_owned()));
+        found.extend(self.files.union(&self.absent).map(|file| path::parent(file).to_owned()));
+        found.extend(self.listed.iter().cloned());
         found
     }
 }
