@@ -2,13 +2,13 @@
 
 use super::load::Loaded;
 use super::{Goal, Session};
-use crate::base::{Error, Result, Roots, path};
+use crate::base::{Digest, Error, Result, Roots, path};
 use crate::events::{Event, Summary};
 use crate::graph::{Action, Command, Expectation, Style, Verb};
 use crate::lower::{Content, Installing, Placement};
 use crate::model::Protocol;
 use crate::sys::fs::{self, Draft};
-use crate::sys::{Stamp, process};
+use crate::sys::{Sight, Stamp, hash, process};
 
 impl Session<'_> {
     /// Builds, and unless that fails installs below `destdir`. Gives the installed files. With
@@ -84,8 +84,6 @@ impl Session<'_> {
     }
 }
 
-/// A file that is right already keeps its time, so that its users do not rebuild. Any other is
-/// replaced rather than written to, since a running program may have it mapped.
 fn place(
     content: &Content,
     mode: Option<u32>,
@@ -95,7 +93,7 @@ fn place(
 ) -> Result<()> {
     process::check_interrupt()?;
     fs::create_public_folder(path::parent(file))?;
-    let (bytes, executable) = match content {
+    match content {
         Content::Folder => {
             fs::create_public_folder(file)?;
             return mode.map_or(Ok(()), |mode| fs::set_mode(file, mode));
@@ -106,26 +104,39 @@ fn place(
         Content::File(from) if fs::is_folder(&roots.real(from)) => {
             return place_tree(from, &[], true, mode, file, roots, placed);
         }
-        Content::Link(name) => {
-            placed.push(file.to_owned());
-            let is_right = fs::link_target(file).as_ref() == Some(name);
-            return if is_right { Ok(()) } else { fs::symlink(name, file) };
+        Content::Link(name) if fs::link_target(file).as_ref() == Some(name) => {}
+        Content::Link(name) => fs::symlink(name, file)?,
+        Content::Text(text) => {
+            let (mode, digest) =
+                (mode.unwrap_or(fs::public_mode(false)), Digest::of(text.as_bytes()));
+            replace(file, mode, || Ok(digest), |draft| draft.write(text.as_bytes()))?
         }
-        Content::Text(text) => (text.clone().into_bytes(), false),
         Content::File(from) => {
-            (fs::read(&roots.real(from))?, Stamp::of_file(&roots.real(from)).is_executable())
+            let from = roots.real(from);
+            let mode = mode.unwrap_or(fs::public_mode(Stamp::of_file(&from).is_executable()));
+            let copy = |draft: &mut Draft| fs::read_in_pieces(&from, |piece| draft.write(piece));
+            replace(file, mode, || hash::digest(&from), copy)?
         }
-    };
+    }
     placed.push(file.to_owned());
-    let (present, mode) = (Stamp::of_file(file), mode.unwrap_or(fs::public_mode(executable)));
-    let is_alike = fs::link_target(file).is_none()
-        && present.size() == bytes.len() as u64
-        && present.permissions() == mode;
-    if is_alike && fs::read(file).is_ok_and(|known| known == bytes) {
+    Ok(())
+}
+
+/// A file that is right already keeps its time, so that its users do not rebuild. Any other is
+/// replaced rather than written to, since a running program may have it mapped.
+fn replace(
+    file: &str,
+    mode: u32,
+    digest: impl FnOnce() -> Result<Digest>,
+    fill: impl FnOnce(&mut Draft) -> Result<()>,
+) -> Result<()> {
+    let present = Stamp::of(Sight::PlainFile, file);
+    let is_alike = matches!(present, Stamp::Content { .. }) && present.permissions() == mode;
+    if is_alike && hash::digest(file).ok() == Some(digest()?) {
         return Ok(());
     }
-    let mut draft = Draft::new(file, path::parent(file), executable)?;
-    draft.write(&bytes)?;
+    let mut draft = Draft::new(file, path::parent(file), false)?;
+    fill(&mut draft)?;
     draft.publish(mode)
 }
 
