@@ -110,6 +110,6 @@ fn a_small_edit_leaves_the_whole_state_alone() {
         assert_eq!(app.value(), 3);
     }
     app.edit("tepui.toml", "range(40)", "range(39)");
-    app.assert_clean("");
+    assert_eq!(app.value(), 3);
     assert!(!recent.exists());
 }
