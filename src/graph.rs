@@ -80,7 +80,7 @@ pub enum Work {
     Config(Box<Config>),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Command {
     /// The program and the flags that many actions have in common.
     pub shared: Words,
@@ -92,10 +92,11 @@ pub struct Command {
     pub stdout: Option<String>,
     pub timeout: Option<Duration>,
     /// Set if a precompiled header may speed it up.
+    #[serde(skip)]
     pub family: Option<FamilyId>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Style {
     /// A compiler, linker or archiver. It runs in the build folder on portable paths.
     Tool {
@@ -106,7 +107,8 @@ pub enum Style {
     },
     /// The user's program. It runs in `folder` on real paths, which its key makes portable.
     Script { folder: String, network: bool },
-    /// Runs every time, unobserved.
+    /// Runs every time, unobserved, and never on a worker.
+    #[serde(skip)]
     Test { folder: String, expected: Expectation },
 }
 

@@ -11,11 +11,10 @@
 
 use crate::base::Digest;
 use crate::facts::Outcome;
-use crate::graph::Words;
+use crate::graph::{Command, Verb};
 use crate::remote::Bytes;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-use std::time::Duration;
 
 pub const PROGRAM: &str = "tepui";
 pub const JOB: &str = "job";
@@ -30,22 +29,11 @@ pub struct Job {
     pub links: Vec<(String, String)>,
     pub search_path: Vec<String>,
     pub name: Arc<str>,
-    pub is_compile: bool,
+    pub verb: Verb,
     pub inputs: Vec<Arc<str>>,
     pub outputs: Vec<Arc<str>>,
     pub folder: Option<String>,
-    pub words: Vec<String>,
-    pub environment: Words,
-    pub manner: Manner,
-    pub stdin: String,
-    pub stdout: Option<String>,
-    pub timeout: Option<Duration>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub enum Manner {
-    Tool { program_words: usize, unkeyed: Words },
-    Script { folder: String },
+    pub command: Command,
 }
 
 #[derive(Serialize, Deserialize)]

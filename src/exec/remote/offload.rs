@@ -2,7 +2,7 @@
 
 use super::Link;
 use super::inputs::Inputs;
-use super::job::{FORMAT, JOB, Job, Manner, PROGRAM, REPORT, Report};
+use super::job::{FORMAT, JOB, Job, PROGRAM, REPORT, Report};
 use crate::base::{Digest, codec, path};
 use crate::exec::Executor;
 use crate::exec::check::Pending;
@@ -98,21 +98,11 @@ impl Executor<'_> {
             links: roots.links().cloned().collect(),
             search_path: self.disk.search_path.clone(),
             name: action.name.clone(),
-            is_compile: action.verb == Verb::Compile,
+            verb: action.verb,
             inputs: action.inputs.clone(),
             outputs: action.outputs.clone(),
             folder: action.folder.clone(),
-            words: command.words().map(String::from).collect(),
-            environment: command.environment.clone(),
-            manner: match command.style.clone() {
-                Style::Tool { program_words, unkeyed } => Manner::Tool { program_words, unkeyed },
-                Style::Script { folder, .. } | Style::Test { folder, .. } => {
-                    Manner::Script { folder }
-                }
-            },
-            stdin: command.stdin.clone(),
-            stdout: command.stdout.clone(),
-            timeout: command.timeout,
+            command: command.clone(),
         }
     }
 

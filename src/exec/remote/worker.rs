@@ -1,10 +1,10 @@
 //! The part of tepui that runs on a worker: one command, observed as it would be at home.
 
-use super::job::{FORMAT, JOB, Job, Manner, REPORT, ROOT, Report};
+use super::job::{FORMAT, JOB, Job, REPORT, ROOT, Report};
 use crate::base::{Digest, Error, Result, Roots, SourceFile, Span, codec, path};
 use crate::exec::{Executor, Policy, Shared};
 use crate::facts::{Disk, Recorder, State};
-use crate::graph::{Action, Command, Style, Verb};
+use crate::graph::{Action, Style};
 use crate::remote::{Bytes, compress};
 use crate::sys::{fs, host, process};
 use std::sync::Arc;
@@ -65,20 +65,18 @@ pub fn work() -> Result<()> {
 
 /// `moved` rewrites the client's paths wherever a key would make them portable.
 fn action_of(job: Job, moved: impl Fn(&String) -> String) -> Action {
-    let command = match job.manner {
-        Manner::Tool { program_words, unkeyed } => {
-            let style = Style::Tool { program_words, unkeyed: unkeyed.iter().map(moved).collect() };
-            Command::new(job.words.into_iter().collect(), job.environment, style)
+    let mut command = job.command;
+    match &mut command.style {
+        Style::Tool { unkeyed, .. } => *unkeyed = unkeyed.iter().map(moved).collect(),
+        Style::Script { folder, .. } | Style::Test { folder, .. } => {
+            *folder = moved(folder);
+            command.own = command.own.iter().map(&moved).collect();
+            for words in [&mut command.shared, &mut command.environment] {
+                *words = words.iter().map(&moved).collect();
+            }
         }
-        Manner::Script { folder } => Command::new(
-            job.words.iter().map(&moved).collect(),
-            job.environment.iter().map(&moved).collect(),
-            Style::Script { folder: moved(&folder), network: false },
-        ),
-    };
-    let command = Command { stdin: job.stdin, stdout: job.stdout, timeout: job.timeout, ..command };
+    }
     let file = Arc::new(SourceFile { path: JOB.into(), text: String::new() });
-    let verb = if job.is_compile { Verb::Compile } else { Verb::Generate };
-    let action = Action::new(verb, &job.name, &Span { file, range: 0..0 }, command);
+    let action = Action::new(job.verb, &job.name, &Span { file, range: 0..0 }, command);
     Action { inputs: job.inputs, outputs: job.outputs, folder: job.folder, ..action }
 }
