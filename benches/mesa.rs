@@ -18,6 +18,9 @@ use support::{Bench, compare};
 const NATIVE_FILE: &str = "[binaries]\nc = ['ccache', 'gcc']\ncpp = ['ccache', 'g++']\n\
     llvm-config = 'llvm-config-15'\ncmake = '/bin/false'\n";
 
+/// Seven programs and libraries link it.
+const EDITED: &str = "b/mesa/src/gallium/drivers/llvmpipe/lp_clear.c";
+
 /// Each checkout is a folder with `mesa/`, and the builds `peer/` and `ours/`.
 struct Mesa {
     bench: Bench,
@@ -86,15 +89,22 @@ fn main() {
         (setup + mesa.ninja("a"), ours)
     });
 
-    mesa.check_out("b");
-    bench.run("ccache --zero-stats");
-    compare("Fresh checkout in another folder, warm cache", 1, |_| {
+    compare("Fresh checkout in another folder, warm cache", support::runs(), |_| {
+        bench.run("rm -rf b");
+        mesa.check_out("b");
+        bench.run("ccache --zero-stats");
         (mesa.setup("b") + mesa.ninja("b"), mesa.tepui("build", "b"))
     });
-    compare("Nothing to do", 21, |_| (mesa.ninja("b"), mesa.tepui("build", "b")));
+    let hits = bench.ccache_hits() as usize;
+    let both = || (mesa.ninja("b"), mesa.tepui("build", "b"));
+    compare("Nothing to do", 21, |_| both());
+    let original = bench.read(EDITED);
+    compare("Edit one small `.c`", 5, |run| {
+        bench.write(EDITED, &format!("{original}int edited = {run};\n"));
+        both()
+    });
 
     let compiles = bench.read("b/peer/compile_commands.json").matches("\"file\":").count();
-    let hits = bench.ccache_hits() as usize;
     assert!(hits * 10 > compiles * 9, "the peer's cache hit in only {hits} of {compiles} compiles");
     let report = mesa.differences("b");
     assert!(report.is_empty(), "the builds differ (- Meson, + tepui)\n{report}");
