@@ -227,6 +227,10 @@ impl Action {
         Self { outputs: vec![action.name.clone()], ..action }
     }
 
+    pub fn title(&self) -> &str {
+        Roots::shown(&self.subject)
+    }
+
     pub fn owns(&self, file: &str) -> bool {
         self.outputs.iter().any(|output| **output == *file)
             || self.folder.as_ref().is_some_and(|folder| path::is_within(file, folder))

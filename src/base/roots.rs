@@ -109,6 +109,12 @@ impl Roots {
             && !path::is_within(portable, Self::WRAPS)
     }
 
+    /// As users know a file: a source is named from its project or source.
+    pub fn shown(portable: &str) -> &str {
+        let inside = |link| path::below(portable, link);
+        inside(Self::PROJECT).or_else(|| inside(Self::SOURCES)).unwrap_or(portable)
+    }
+
     /// Whether `real` is a root or a folder above one.
     pub fn leads_to_root(&self, real: &str) -> bool {
         self.folders.iter().any(|(_, folder)| path::is_within(folder, real))

@@ -37,14 +37,6 @@ impl Drop for Scratch {
 }
 
 impl Executor<'_> {
-    /// What users know an action by. A source is named from its project or source.
-    pub(super) fn subject(&self, action: &Action) -> String {
-        let inside = [Roots::PROJECT, Roots::SOURCES]
-            .iter()
-            .find_map(|link| path::below(&action.subject, link));
-        inside.unwrap_or(&action.subject).to_owned()
-    }
-
     pub(super) fn announce(&self, action: &Action) {
         let roots = &self.disk.roots;
         let command: Vec<String> = action
@@ -57,7 +49,7 @@ impl Executor<'_> {
         let action = Label {
             id: &action.name,
             kind: action.verb,
-            subject: &self.subject(action),
+            subject: action.title(),
             variant: self.variant,
         };
         (self.shared.listener)(&Event::Started { action, command: &command, folder });

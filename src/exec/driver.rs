@@ -344,7 +344,7 @@ impl Driver<'_> {
             action: Label {
                 id: &action.name,
                 kind: action.verb,
-                subject: &executor.subject(action),
+                subject: action.title(),
                 variant: executor.variant,
             },
             status,

@@ -140,7 +140,7 @@ impl Executor<'_> {
         let maker = &graph[graph.producer(file).expect("it is an output")];
         let error = action.origin.error(format!(
             "`{}` reads `{file}` without using the target that makes it",
-            self.subject(action)
+            action.title()
         ));
         error.hint(match path::extension(&action.origin.file.path) {
             "build" => {
@@ -194,11 +194,8 @@ impl Executor<'_> {
         if let Some(missing) =
             files.iter().find(|file| outcome.success && !is_made(&roots.real(file)))
         {
-            let message = format!(
-                "{} `{}` did not write `{missing}`",
-                action.verb.name(),
-                self.subject(action)
-            );
+            let message =
+                format!("{} `{}` did not write `{missing}`", action.verb.name(), action.title());
             let hint = if action.is_step() {
                 "check its `output`"
             } else if action.verb == Verb::Generate {
@@ -289,12 +286,8 @@ impl Executor<'_> {
                 peak_memory: finished.peak_memory,
             });
         }
-        let mut error = Error::failed(format!(
-            "{} `{}` {}",
-            action.verb.name(),
-            self.subject(action),
-            finished.exit
-        ));
+        let mut error =
+            Error::failed(format!("{} `{}` {}", action.verb.name(), action.title(), finished.exit));
         if action.verb == Verb::Generate {
             error = error.at(&action.origin);
             if mentions(&["Permission denied", "Errno 13"]) {

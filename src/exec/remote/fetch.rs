@@ -38,7 +38,7 @@ impl Executor<'_> {
         let (groups, outcome) =
             packs.flat_map(|name| remote.entries(name, key)).find_map(holding)?;
         if !action.could_make(&outcome) {
-            let subject = self.subject(action);
+            let subject = action.title();
             remote.reject_result(format!("a result for `{subject}` has the files of another"));
             return None;
         }
@@ -64,7 +64,7 @@ impl Executor<'_> {
             let Some(mut from) = readers.next() else { return false };
             let filled = store::fill(&mut from, draft, digest);
             if matches!(filled, Ok(None)) && !from.is_broken {
-                let subject = self.subject(action);
+                let subject = action.title();
                 remote.reject_result(format!("a result for `{subject}` names the wrong bytes"));
             }
             matches!(filled, Ok(Some(_)))

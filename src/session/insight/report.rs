@@ -110,12 +110,6 @@ fn critical_path(steps: &[Step], graph: &Graph) -> Vec<usize> {
     path
 }
 
-/// As progress lines name a file.
-fn shown(file: &str) -> String {
-    let inside = [Roots::PROJECT, Roots::SOURCES].iter().find_map(|link| path::below(file, link));
-    inside.unwrap_or(file).to_owned()
-}
-
 /// One of the project's, of a source's or generated, rather than the system's or tepui's.
 fn is_own_header(file: &str) -> bool {
     let is_tepuis = Roots::is_built(file) && file.starts_with(Roots::PRIVATE);
@@ -128,11 +122,11 @@ fn costs(Loaded { site, lowered, .. }: &Loaded) -> (Vec<Cost>, Vec<Cost>) {
     for action in lowered.graph.actions.iter().filter(|action| action.verb == Verb::Compile) {
         let Some(record) = site.state.get(&action.name) else { continue };
         let (millis, peak_memory) = (record.outcome.millis, record.outcome.peak_memory);
-        files.push(Cost { name: shown(&action.subject), millis, compiles: 1, peak_memory });
+        files.push(Cost { name: action.title().into(), millis, compiles: 1, peak_memory });
         for group in &record.groups {
             groups.entry(group.digest).or_insert_with(|| {
                 let read = files_read(group, &site.disk).filter(|file| is_own_header(file));
-                Vec::from_iter(read.map(|file| shown(&path::normalize(&file))))
+                Vec::from_iter(read.map(|file| Roots::shown(&path::normalize(&file)).to_owned()))
             });
         }
         // A compile may reach one header by several paths.
