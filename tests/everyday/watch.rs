@@ -196,3 +196,20 @@ fn the_report_has_a_whole_round() {
     let kinds = trace["traceEvents"].as_array().unwrap().iter().filter_map(|it| it["cat"].as_str());
     assert_eq!(Vec::from_iter(kinds.filter(|it| *it != "probe")), ["compile", "link", "test"]);
 }
+
+#[test]
+fn a_link_or_folder_on_the_way_to_a_header_may_be_swapped() {
+    let app = Fixture::app("include = ['../outside/current']", "#include \"value.h\"")
+        .with("../outside/good/value.h", "#define VALUE 0\n")
+        .with("../outside/bad/value.h", "#error\n");
+    app.shell("ln -s good ../outside/current");
+    let watch = Watch::start(&app, "");
+    assert_eq!(watch.outcome(), "0 passed");
+    app.shell("ln -sfn bad ../outside/current");
+    assert_eq!(watch.outcome(), "failed");
+    app.shell("cp -a ../outside ../new; ln -sfn good ../new/current");
+    app.shell("mv ../outside ../old; mv ../new ../outside");
+    assert_eq!(watch.outcome(), "0 passed");
+    app.write("../outside/good/value.h", "#error\n");
+    assert_eq!(watch.outcome(), "failed");
+}

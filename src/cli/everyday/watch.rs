@@ -116,5 +116,5 @@ fn changes(watcher: &mut Watcher, watched: &Watched, ignored: &Set<Change>) -> R
 fn is_input(change: &Change, watched: &Watched) -> bool {
     let Change::Path(file) = change else { return true };
     let is_code = Language::of(file).is_some() || super::init::is_header(file);
-    watched.files.contains(file) || is_code && fs::is_file(file)
+    watched.files.contains(file) || watched.ways.contains(file) || is_code && fs::is_file(file)
 }

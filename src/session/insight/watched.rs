@@ -33,6 +33,10 @@ pub struct Watched {
     absent: Set<String>,
     /// Folders in which any new name may matter.
     listed: Set<String>,
+    /// The folders and links that lead to any of these, and could be swapped for others.
+    pub ways: Set<String>,
+    /// The paths, as spelled, whose ways have been noted in this round.
+    followed: Set<String>,
 }
 
 impl Session<'_> {
@@ -52,6 +56,7 @@ impl Session<'_> {
             }
             Ok(())
         });
+        watched.followed.clear();
         // If this fails, so did the build, which says why.
         _ = session.extend_watched(watched);
         for (ask, real) in Set::from_iter(round.looks.lock().drain(..)) {
@@ -101,6 +106,7 @@ impl Watched {
     }
 
     fn look_at(&mut self, ask: Ask, given: &str) {
+        self.follow(given);
         let mut missing = None;
         for part in path::upward(given).take_while(|part| !part.is_empty()) {
             let Ok(real) = fs::canonical(part) else {
@@ -118,6 +124,22 @@ impl Watched {
         }
     }
 
+    fn follow(&mut self, given: &str) {
+        for part in path::upward(given).take_while(|part| part.len() > 1) {
+            if !self.followed.insert(part.into()) {
+                return;
+            }
+            let Ok(folder) = fs::canonical(path::parent(part)) else { continue };
+            let step = path::resolve(&folder, path::file_name(part));
+            let target = fs::link_target(&step);
+            let is_ours = self.excluded.iter().any(|it| path::is_within(&step, it));
+            if !is_ours && (target.is_some() || fs::is_folder(&step)) {
+                self.ways.insert(step);
+                target.into_iter().for_each(|target| self.follow(&path::join(&folder, &target)));
+            }
+        }
+    }
+
     /// A folder on the way to an excluded one counts too: the first build makes those.
     fn is_excluded(&self, file: &str) -> bool {
         self.excluded.iter().any(|it| path::is_within(file, it) || path::is_within(it, file))
@@ -130,6 +152,7 @@ impl Watched {
         let is_listed =
             self.listed.contains(path::parent(file)) && !is_clutter(path::file_name(file));
         self.files.contains(file)
+            || self.ways.contains(file)
             || !self.is_excluded(file)
                 && (is_listed || self.absent.contains(file) || self.trees.iter().any(is_in))
     }
@@ -154,7 +177,12 @@ impl Watched {
             }));
             found.insert(folder);
         }
-        found.extend(self.files.union(&self.absent).map(|file| path::parent(file).to_owned()));
+        found.extend(
+            self.files
+                .union(&self.absent)
+                .chain(&self.ways)
+                .map(|file| path::parent(file).to_owned()),
+        );
         found.extend(self.listed.iter().cloned());
         found
     }
