@@ -203,3 +203,18 @@ fn clean_removes_all_of_its_own_and_nothing_else() {
         ".\n./lib\n./lib/notes\n"
     );
 }
+
+#[test]
+fn what_an_earlier_installation_left_in_the_way_is_named() {
+    let fixture = project("install_subdir('data', install_dir: '/')").with("data/a/file", "old");
+    fixture.shell("ln -s a data/b");
+    let install = || fixture.tepui("install --destdir ../stage");
+    install().succeeds();
+    fixture.shell("rm data/b; mkdir data/b; echo new > data/b/file");
+    install().exits(1).says("a link makes").says("stage/data/b/file");
+    assert_eq!(fixture.read("../stage/data/a/file"), "old");
+    fixture.shell("rm -r data/b data/a/file; mkdir data/a/file");
+    install().exits(1).says("stage/data/a/file` is no folder");
+    fixture.shell("rm -r data/a; touch data/a");
+    install().exits(1).says("stage/data/a` is a folder");
+}
