@@ -314,6 +314,11 @@ impl Graph {
         folders.filter_map(|folder| self.producers.get(folder).copied()).find(makes_folder)
     }
 
+    /// Whether `path` is one of [`Self::outputs`].
+    pub fn declares(&self, path: &str) -> bool {
+        self.producers.contains_key(path)
+    }
+
     /// Each file and folder that the graph writes, in no particular order.
     pub fn outputs(&self) -> impl Iterator<Item = &str> {
         self.producers.keys().map(|path| &**path)

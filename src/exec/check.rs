@@ -258,6 +258,9 @@ impl Executor<'_> {
             let remove = if action.is_step() { fs::remove_entry } else { fs::remove_file };
             remove(&roots.real(file))?;
             self.disk.publish(file, Answer::Missing);
+            if action.is_step() && !action.owns(file) {
+                self.cleared.lock().insert(file.into());
+            }
         }
         Ok(())
     }

@@ -70,6 +70,8 @@ pub struct Executor<'a> {
     history: OnceLock<State>,
     summary: Mutex<Summary>,
     unsettled: AtomicBool,
+    /// What steps had written without declaring it, and has been removed for their next run.
+    cleared: Mutex<Set<String>>,
     /// Once they are known, other objects may stay on a remote server.
     goals: OnceLock<Set<ActionId>>,
 }
@@ -107,13 +109,28 @@ impl<'a> Executor<'a> {
         variant: Option<&'a str>,
         history_id: Digest,
     ) -> Self {
-        let (history, summary, unsettled, goals) = Default::default();
-        Self { shared, disk, state, variant, history_id, history, summary, unsettled, goals }
+        let (history, summary, unsettled, cleared, goals) = Default::default();
+        Self {
+            shared,
+            disk,
+            state,
+            variant,
+            history_id,
+            history,
+            summary,
+            unsettled,
+            cleared,
+            goals,
+        }
     }
 
     /// Says that of the objects only `goals`, and those that actions here need, have to be here.
     pub fn allow_deferral(&self, goals: &[ActionId]) {
         self.goals.get_or_init(|| goals.iter().copied().collect());
+    }
+
+    pub fn take_cleared(&self) -> Set<String> {
+        std::mem::take(&mut self.cleared.lock())
     }
 
     pub fn summary(&self) -> Summary {

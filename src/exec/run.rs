@@ -156,6 +156,9 @@ impl Executor<'_> {
         recorder.reverse_listings = self.shared.policy.reverse_listings;
         let Seen { outcome, local, located } =
             self.observe(action, extra, &mut recorder).inspect_err(|_| recorder.tell_disk())?;
+        if !outcome.success {
+            recorder.suspect_obstacles();
+        }
         Ok(Attempt { outcome, evidence: recorder.finish(located), local })
     }
 

@@ -19,6 +19,13 @@ pub struct Record {
     pub build: u64,
 }
 
+impl Record {
+    /// The file that its doubt is about, if it is about one.
+    pub fn doubted_file(&self) -> Option<&str> {
+        Some(self.doubt.as_ref()?.split_once('`')?.1.rsplit_once('`')?.0)
+    }
+}
+
 /// What a run left behind.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {

@@ -111,6 +111,15 @@ impl<'a> Recorder<'a> {
             .collect()
     }
 
+    /// For a probe that failed. No fact says what was there where it tried to write.
+    pub fn suspect_obstacles(&mut self) {
+        let obstacles = self.written.iter().filter(|(path, it)| self.is_foreign(path, **it));
+        let obstacle = obstacles.map(|(path, _)| path).max();
+        let doubt =
+            obstacle.map(|path| format!("it failed, and `{path}` may have been in its way"));
+        self.lost = self.lost.take().or(doubt);
+    }
+
     /// A failure leaves no record, but `watch` has to know where its cure may come from.
     pub fn tell_disk(&self) {
         let seen = self.seen.keys().filter(|query| query.ask.is_about_path());

@@ -8,7 +8,7 @@ use crate::base::{Digest, Error, Map, Result, Roots, Set, path};
 use crate::events::Summary;
 use crate::exec::{self, Part};
 use crate::facts::{Answer, Ask, Record, Seal};
-use crate::graph::ActionId;
+use crate::graph::{Action, ActionId};
 use crate::lower::{Manner, Testing, write_compile_commands};
 use crate::sys::fs::{self, Draft};
 use crate::sys::{Stamp, host};
@@ -199,7 +199,8 @@ impl Loaded<'_> {
         self.update_compile_commands(wanted?)
     }
 
-    /// Whether an action looked at a file before a step, which does not declare it, wrote it anew.
+    /// Whether an action came upon a file before a step, which does not declare it, wrote it anew
+    /// or removed it.
     fn is_overtaken(&self, wanted: &[ActionId]) -> bool {
         let (graph, Site { disk, state, .. }) = (&self.lowered.graph, self.site);
         let records = |only_steps: bool| {
@@ -209,52 +210,53 @@ impl Loaded<'_> {
                 .filter(move |action| !only_steps || action.is_step());
             actions.filter_map(|action| Some((action, state.get(&action.name)?)))
         };
-        let mut undeclared = Map::default();
+        let mut files = self.executor.take_cleared();
         for (action, record) in records(true).filter(|(_, record)| record.build == state.build) {
-            let outputs = record
-                .outcome
-                .outputs
-                .iter()
-                .filter(|output| output.is_file() && !action.owns(&output.path));
-            undeclared.extend(
-                outputs.map(|output| (disk.intern(Ask::Content, &output.path), output.clone())),
-            );
+            let outputs = record.outcome.outputs.iter().map(|output| &output.path);
+            files.extend(outputs.filter(|file| !action.owns(file)).cloned());
         }
+        files.retain(|file| !file.ends_with('/'));
+        let ids = Set::from_iter(files.iter().map(|file| disk.intern(Ask::Content, file)));
         let saw_another = |record: &Record| {
             let mut facts =
                 record.groups.iter().filter(|group| group.built).flat_map(|group| group.facts());
-            let names_one = |doubt: &String| {
-                undeclared.values().any(|output| doubt.starts_with(&format!("`{}`", output.path)))
-            };
-            facts.any(|(id, answer)| {
-                undeclared.get(&id).is_some_and(|output| output.answer() != answer)
-            }) || record.doubt.as_ref().is_some_and(names_one)
+            facts.any(|(id, answer)| ids.contains(&id) && disk.answer(id) != answer)
+                || record.doubted_file().is_some_and(|file| files.contains(file))
         };
-        !undeclared.is_empty() && records(false).any(|(_, record)| saw_another(&record))
+        !files.is_empty() && records(false).any(|(_, record)| saw_another(&record))
     }
 
-    /// Forgets the actions that the recipe no longer has, and removes what they made.
+    /// Forgets the actions that the recipe no longer has, and removes what they made. The same goes
+    /// for one that has written a file which is now another's.
     fn remove_ghosts(&self) -> Result<()> {
         let (graph, mut folder) = (&self.lowered.graph, self.site.folder.lock());
-        let actions: Set<&str> = graph.actions.iter().map(|action| &*action.name).collect();
+        let actions: Map<&str, _> = graph.actions.iter().map(|it| (&*it.name, it)).collect();
         let families: Set<String> = graph.families.iter().map(exec::family_id).collect();
         let (mut side_outputs, mut private) = (Set::default(), Vec::new());
         let mut recorded = Vec::new();
         self.site.state.retain(|name, record| {
             let outputs = record.outcome.outputs.iter().map(|output| &output.path);
             recorded.extend(outputs.clone().filter(|_| folder.is_adopting()).cloned());
-            let is_current = actions.contains(name)
+            let has_lost = |action: &Action, file: &str| {
+                !action.owns(file)
+                    && action.inputs.iter().all(|input| **input != *file)
+                    && (folder.is_configured(file)
+                        || graph.producer(file).is_some_and(|id| graph[id].name != action.name))
+            };
+            let is_current = actions
+                .get(name)
+                .is_some_and(|action| !outputs.clone().any(|file| has_lost(action, file)))
                 || self.probes.contains(name)
                 || exec::family_of_header(name).is_some_and(|id| families.contains(id));
             match is_current {
-                true => side_outputs
-                    .extend(outputs.filter(|file| graph.producer(file).is_none()).cloned()),
+                true => side_outputs.extend(outputs.filter(|file| !graph.declares(file)).cloned()),
                 false => private
                     .extend(outputs.filter(|file| path::is_within(file, Roots::PRIVATE)).cloned()),
             }
             is_current
         });
-        folder.adopt(recorded.iter().map(String::as_str))?;
+        let recorded = recorded.iter().map(String::as_str);
+        folder.recover(recorded.chain(graph.outputs()).chain([COMPILE_COMMANDS]))?;
         let headers = fs::list(&folder.file(Roots::PRECOMPILED))
             .unwrap_or_default()
             .into_iter()
@@ -265,14 +267,11 @@ impl Loaded<'_> {
                 .map(|id| path::join(Roots::PRECOMPILED, &id)),
         );
         private.iter().try_for_each(|file| fs::remove_tree(&folder.file(file)))?;
-        folder.remove_unless(|file| graph.producer(file).is_some() || side_outputs.contains(file))
+        folder.remove_unless(|file| graph.declares(file) || side_outputs.contains(file))
     }
 
     fn claim_outputs(&self, wanted: &[ActionId]) -> Result<()> {
         let (graph, mut folder) = (&self.lowered.graph, self.site.folder.lock());
-        if folder.is_adopting() {
-            return folder.claim(graph.outputs().chain([COMPILE_COMMANDS]));
-        }
         let actions = wanted.iter().map(|&id| &graph[id]);
         let files = actions.flat_map(|action| {
             action.outputs.iter().map(|output| &**output).chain(action.folder.as_deref())

@@ -81,6 +81,10 @@ impl BuildFolder {
     }
 
     fn save(&self) -> Result<()> {
+        // Half a list would pass for a whole one.
+        if self.adopting {
+            return Ok(());
+        }
         self.write(CREATED, &codec::encode(FORMAT, &self.created))
     }
 
@@ -133,6 +137,16 @@ impl BuildFolder {
         if self.created.len() == before { Ok(()) } else { self.save() }
     }
 
+    /// Makes the list anew from `files`, if it was lost.
+    pub fn recover<'a>(&mut self, files: impl Iterator<Item = &'a str>) -> Result<()> {
+        if self.adopting {
+            self.adopt(files)?;
+            self.adopting = false;
+            self.save()?;
+        }
+        Ok(())
+    }
+
     /// Removes what a step created, unless a result of the step has it. Call it after [`Self::adopt`].
     pub fn sweep(&self) -> Result<()> {
         let Ok(list) = fs::read(&self.file(Roots::UNDECLARED)) else { return Ok(()) };
@@ -157,14 +171,15 @@ impl BuildFolder {
             fs::remove_file(&self.file(file))?;
             disk.publish(file, Answer::Missing);
         }
+        let folders = configured.folders.iter().map(|folder| format!("{folder}/"));
+        let laid_out = BTreeSet::from_iter(now.iter().cloned().chain(folders));
+        let obstacles = laid_out.difference(&self.configured).flat_map(|name| self.obstacles(name));
+        self.discard(BTreeSet::from_iter(obstacles), disk)?;
         self.claim(now.iter().map(String::as_str))?;
         if before != now {
             self.write(CONFIGURED, &codec::encode(CONFIGURED_FORMAT, &now))?;
         }
-        self.configured = now
-            .into_iter()
-            .chain(configured.folders.iter().map(|folder| format!("{folder}/")))
-            .collect();
+        self.configured = laid_out;
         self.make_folders()?;
         for (file, (bytes, executable)) in &configured.files {
             let wanted = Answer::File { digest: Digest::of(bytes), executable: *executable };
@@ -177,6 +192,39 @@ impl BuildFolder {
             }
         }
         Ok(())
+    }
+
+    /// What earlier builds have left where `name` needs a folder, or below the name of a file.
+    fn obstacles(&self, name: &str) -> Vec<String> {
+        let above = name.match_indices('/').map(|(slash, _)| &name[..slash]);
+        let files = above.filter(|it| self.created.contains(*it) && !fs::is_folder(&self.file(it)));
+        let inside = format!("{name}/");
+        let below = self.created.range(inside.clone()..).take_while(|it| it.starts_with(&inside));
+        let mut obstacles = Vec::from_iter(files.map(String::from).chain(below.cloned()));
+        if self.created.contains(name) && !name.ends_with('/') && fs::is_folder(&self.file(name)) {
+            obstacles.push(name.into());
+        }
+        obstacles
+    }
+
+    /// Removes what earlier builds have left under `name`. Returns whether there was anything.
+    pub fn evict(&mut self, name: &str, disk: &Disk) -> Result<bool> {
+        let mut files = BTreeSet::from_iter(self.obstacles(name));
+        files.extend(self.created.get(name).cloned());
+        files.retain(|file| !self.configured.contains(file));
+        let is_any = !files.is_empty() && !self.configured.contains(&format!("{name}/"));
+        if is_any { self.discard(files, disk).map(|()| true) } else { Ok(false) }
+    }
+
+    fn discard(&mut self, files: BTreeSet<String>, disk: &Disk) -> Result<()> {
+        let files = Vec::from_iter(files);
+        self.remove(&files)?;
+        files.iter().for_each(|file| disk.look_again(Ask::Content, file));
+        Ok(())
+    }
+
+    pub fn is_configured(&self, file: &str) -> bool {
+        !file.ends_with('/') && self.configured.contains(file)
     }
 
     /// Makes the folders that were laid out, which go away when their last file does.

@@ -83,10 +83,21 @@ impl World for Window<'_> {
         let mut graph = Graph::default();
         let ids = probes.into_iter().map(|probe| graph.add(probe)).collect::<Result<Vec<_>>>()?;
         self.site.folder.lock().claim(graph.outputs())?;
-        let executed =
-            exec::execute(&[Part { executor: self.executor, graph: &graph, actions: &ids }]);
-        self.site.take_stock()?;
-        executed?;
+        let execute = || {
+            let part = Part { executor: self.executor, graph: &graph, actions: &ids };
+            let executed = exec::execute(&[part]);
+            self.site.take_stock().and(executed)
+        };
+        execute()?;
+        // In a new folder, no output of an earlier build would have been in a command's way.
+        let in_the_way = graph.actions.iter().filter_map(|probe| {
+            let file = self.site.state.get(&probe.name)?.doubted_file()?.to_owned();
+            probe.inputs.iter().all(|input| **input != file).then_some(file)
+        });
+        let evict = |file: String| self.site.folder.lock().evict(&file, &self.site.disk);
+        if in_the_way.map(evict).collect::<Result<Vec<_>>>()?.contains(&true) {
+            execute()?;
+        }
         self.asked.lock().extend(graph.actions.iter().map(|probe| probe.name.clone()));
         let answered = self.executor.summary().failed == 0;
         let reply = |probe: &Action| {

@@ -1,6 +1,6 @@
 //! What commands write in the build folder without declaring it.
 
-use super::{MAIN, project, value};
+use super::{MAIN, project, value, write_build_file};
 use crate::support::{BUILD, Fixture, wait_until};
 
 /// `script` gets the file `in` as `$0`, and has to make `made.c`.
@@ -65,4 +65,44 @@ fn an_output_may_be_a_folder_that_the_user_adds_to() {
     fixture.build("-B out");
     assert_eq!(fixture.shell("ls out/html"), "mine\ntwo\n");
     assert_eq!(fixture.build("-B out").ran(), [""; 0]);
+}
+
+#[test]
+fn a_name_may_pass_from_any_kind_of_maker_to_any_other() {
+    let step = |name: &str, script: &str, more: &str| {
+        format!(
+            "{name} = custom_target(output: '{name}', command: ['sh', '-c', '{script}'], build_by_default: true{more})\n"
+        )
+    };
+    let reader = |after| step("late", "cat x > late || touch late", after);
+    let makers = [
+        step("late", "echo 1 > late; echo side > x", ""),
+        step("x", "echo declared > x", "") + &reader(", depends: x"),
+        step("early", "touch early; echo earlier > x", "") + &reader(", depends: early"),
+        step("x", "mkdir x; echo inside > x/file", ""),
+        "configure_file(output: 'x', configuration: {'A': 1})\n".to_owned() + &reader(""),
+        "run_command('sh', '-c', 'echo ran > $0/x', meson.current_build_dir(), check: true)".into(),
+        "subdir('x')".into(),
+    ];
+    let fixture = project("")
+        .with("main.c", "int main(void) { return 0; }")
+        .with("x/meson.build", "configure_file(output: 'inner', configuration: {'B': 1})");
+    // Round a prime number of makers in steps of each size, so that every one follows every other.
+    let tour = (1..makers.len()).flat_map(|size| (0..makers.len()).map(move |turn| size * turn));
+    for maker in tour.chain([0]).map(|index| &makers[index % makers.len()]) {
+        println!("{maker}");
+        write_build_file(&fixture, &format!("executable('app', 'main.c')\n{maker}"));
+        assert_eq!(value(&fixture, ""), 0);
+    }
+}
+
+#[test]
+fn a_dry_run_does_not_spoil_the_mending_of_a_damaged_list() {
+    let fixture = project("configure_file(output: 'y', configuration: {'A': 1})");
+    fixture.build("");
+    fixture.write(&format!("{BUILD}/.tepui/created"), "junk");
+    fixture.build("-n");
+    fixture.build("");
+    fixture.tepui("clean").succeeds();
+    assert!(!fixture.output("y").exists());
 }
