@@ -102,12 +102,13 @@ pub fn unpack(archive: &str, folder: &str) -> Result<String> {
     match path::extension(archive) {
         "gz" | "tgz" => it.tar(flate2::bufread::MultiGzDecoder::new(file)),
         "xz" | "txz" => it.tar(lzma_rust2::XzReader::new(file, true)),
+        "bz2" | "tbz2" | "tbz" => it.tar(bzip2::bufread::MultiBzDecoder::new(file)),
         "zst" => it.tar(zstd::Decoder::with_buffer(file).map_err(|error| it.broken(error))?),
         "tar" => it.tar(file),
         "zip" => it.zip(file),
-        _ => Err(it.refuse(
-            "its name must end in `.tar`, `.tar.gz`, `.tar.xz`, `.tar.zst` or `.zip`".into(),
-        )),
+        _ => Err(it
+            .refuse("its name shows no known format".into())
+            .hint("use a `.tar`, `.tar.gz`, `.tar.bz2`, `.tar.xz`, `.tar.zst` or `.zip`")),
     }?;
     let top = match &fs::list(folder)?[..] {
         [(only, EntryKind::Folder)] => path::join(folder, only),

@@ -41,7 +41,7 @@ fn serve(bodies: Vec<Vec<u8>>, length: usize) -> String {
 
 #[test]
 fn each_compression_unpacks_once_and_a_checkout_replaces_it() {
-    for file in ["up.tar", "up.tar.gz", "up.tar.xz", "up.tar.zst"] {
+    for file in ["up.tar", "up.tar.gz", "up.tar.bz2", "up.tar.xz", "up.tar.zst"] {
         let app = upstream(file);
         app.shell(&format!("mkdir -p ../cache/downloads; cp ../{file} ../cache/downloads"));
         assert_eq!(app.value(), 7);
