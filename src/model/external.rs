@@ -22,6 +22,8 @@ pub struct External {
     pub prefix: String,
     /// What to copy from the project's folder, unless it is built where it is.
     pub copied: Option<Vec<String>>,
+    /// The files among those, as portable paths.
+    pub inputs: Vec<String>,
     /// Files of its build tree, each with its name below the prefix.
     pub taken: Vec<(String, String)>,
     /// Below the prefix. Whatever else it installs is kept too.

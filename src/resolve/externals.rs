@@ -5,7 +5,7 @@ use super::fields::{Fields, Word};
 use super::{Resolver, Step, World, glob, targets};
 use crate::base::path::EntryKind;
 use crate::base::{Roots, Set, path, text};
-use crate::model::{External, Language, RUST_TARGETS, System};
+use crate::model::{External, Language, Origin, RUST_TARGETS, Source, System};
 use crate::probe::Place;
 use crate::recipe::Kind;
 use crate::toolchain::Compiler;
@@ -52,6 +52,8 @@ impl Resolver<'_> {
             return Err(error.hint("remove it").into());
         }
 
+        let origin = self.origin(system, place, world);
+        self.survey_helpers(system, origin, fields, place, world)?;
         let text = fields.text("program")?.unwrap_or_else(|| program.into());
         let program = Word { text, span: fields.span("program").clone() };
         let command = [vec![program], fields.words("args")?].concat();
@@ -72,13 +74,7 @@ impl Resolver<'_> {
         });
         match system {
             System::Cargo => own.extend(self.cargo_variables(world)),
-            // In a checkout, `configure` is left from an earlier `configure.ac`.
-            System::Autotools if has("configure.ac") => {
-                let git = place.portable(".git");
-                let is_checkout = world.is_folder(&git) || world.is_file(&git);
-                let is_due = is_checkout || !has("configure");
-                own.extend(is_due.then(|| ("TEPUI_AUTORECONF".into(), "1".into())));
-            }
+            System::Autotools | System::Make => own.push(("TEPUI_ORIGIN".into(), origin.into())),
             _ => {}
         }
         invocation.environment.splice(..0, own);
@@ -99,7 +95,68 @@ impl Resolver<'_> {
             let excluded = targets::excluded(fields, place, world)?;
             Tree { system, place, excluded, world }.visit("", &mut Vec::new(), found);
         }
-        Ok(External { system, invocation, prefix: prefix.into(), copied, taken, outputs, network })
+        let inputs = copied.iter().flatten().map(|file| place.portable(file));
+        let inputs = inputs.filter(|file| !world.is_folder(file)).collect();
+        let prefix = prefix.into();
+        Ok(External { system, invocation, prefix, copied, inputs, taken, outputs, network })
+    }
+
+    /// How far the scripts may trust the generated files that they find.
+    fn origin(&self, system: System, place: &Place, world: &dyn World) -> &'static str {
+        let has = |name: &str| {
+            world.is_file(&place.portable(name)) || world.is_folder(&place.portable(name))
+        };
+        let holds_it = |source: &Source| {
+            !matches!(source.origin, Origin::Folder(_))
+                && self.choices.checkouts.iter().all(|given| given.name != source.name)
+                && path::is_within(&place.portable(""), &path::join(Roots::SOURCES, &source.name))
+        };
+        let is_pinned = self.sources.iter().any(holds_it);
+        if system == System::Autotools
+            && has("configure.ac")
+            && (!has("configure") || !is_pinned && (has(".git") || has("autom4te.cache")))
+        {
+            "autoreconf"
+        } else if is_pinned {
+            "pinned"
+        } else {
+            "shipped"
+        }
+    }
+
+    /// Looks for the programs that the project's own will run. A build may never get to those.
+    fn survey_helpers(
+        &self,
+        system: System,
+        origin: &str,
+        fields: &Fields,
+        place: &Place,
+        world: &dyn World,
+    ) -> Step<()> {
+        let Some(survey) = self.choices.survey else { return Ok(()) };
+        let chooses = |word: &String| word.starts_with("-G") || word.contains("CMAKE_MAKE_PROGRAM");
+        let helpers = match system {
+            _ if fields.map("env")?.iter().any(|(name, _)| name.text == "PATH") => Vec::new(),
+            System::CMake if !fields.list("args")?.iter().any(chooses) => vec!["make"],
+            System::Autotools if origin == "autoreconf" => {
+                let text = world.read(&place.portable("configure.ac"), u32::MAX.into())?;
+                let text = String::from_utf8_lossy(&text);
+                let macros = [
+                    ("", "autoreconf"),
+                    ("AM_INIT_AUTOMAKE", "automake"),
+                    ("LT_INIT", "libtoolize"),
+                    ("_PROG_LIBTOOL", "libtoolize"),
+                ];
+                macros.iter().filter(|it| text.contains(it.0)).map(|it| it.1).collect()
+            }
+            _ => Vec::new(),
+        };
+        for helper in helpers {
+            if let Err(error) = self.find_command(helper, fields.span("kind"), place, world) {
+                survey.lock().add(error);
+            }
+        }
+        Ok(())
     }
 
     fn toolchain_variables(&self, fields: &Fields, world: &dyn World) -> Step<Variables> {

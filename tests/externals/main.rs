@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod leftovers;
 mod maven;
 mod modules;
 mod native;

@@ -15,7 +15,7 @@ Name: low\nDescription: low\nVersion: 1\nCflags: -I\\${prefix}/include -DFROM_PC
 install(FILES ${CMAKE_BINARY_DIR}/low.pc DESTINATION lib/pkgconfig)
 ";
 
-const MAKEFILE: &str = "CC = no-such-compiler
+pub const MAKEFILE: &str = "CC = no-such-compiler
 liblow.a: low.o
 \t$(AR) rcs $@ $^
 install: liblow.a
@@ -24,7 +24,7 @@ install: liblow.a
 ";
 
 /// `app` returns what the library `low` does, at first 4. `keys` are the rest of its table.
-fn project(kind: &str, keys: &str) -> Fixture {
+pub fn project(kind: &str, keys: &str) -> Fixture {
     let outputs = if keys.contains("outputs") { "" } else { "outputs = ['lib/liblow.a']" };
     let tables =
         format!("uses = ['low']\n[external.low]\nkind = '{kind}'\ndir = 'low'\n{outputs}\n{keys}");
@@ -70,14 +70,18 @@ fn cmake_writes_into_its_sources_only_in_a_copy() {
     assert!(!fixture.path("low/left.h").exists());
 }
 
-#[test]
-fn autotools() {
-    let mut fixture = project("autotools", "args = ['--disable-dependency-tracking']")
+pub fn automake_project(keys: &str) -> Fixture {
+    project("autotools", keys)
         .with(
             "low/configure.ac",
             "AC_INIT([low], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_PROG_RANLIB\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
         )
         .with("low/Makefile.am", "lib_LIBRARIES = liblow.a\nliblow_a_SOURCES = low.c\ninclude_HEADERS = low.h\n")
+}
+
+#[test]
+fn autotools() {
+    let mut fixture = automake_project("args = ['--disable-dependency-tracking']")
         .with("low/low.o", "left by a build in the checkout");
     assert_kept_fresh(&mut fixture, "low/low.c");
     assert_crosses(&fixture, 5);
@@ -96,7 +100,11 @@ fn make() {
     assert_eq!(fixture.build("").ran(), [""; 0]);
     assert_crosses(&fixture, 5);
 
-    fixture.write("low/low.c", "int low(void) {\n#ifdef NDEBUG\nreturn LEVEL;\n#endif\n}");
+    fixture.write("low/new.h", "");
+    fixture.tepui("why low").succeeds().says("low/new.h");
+
+    fixture.write("low/Makefile", format!("CFLAGS = -Wall\n{MAKEFILE}"));
+    fixture.write("low/low.c", "int low(void) {\n#if NDEBUG && __OPTIMIZE__ && __PIC__ && !__PIE__\nreturn LEVEL;\n#endif\n}");
     fixture.set("CFLAGS", "'-DLEVEL=3 + 4'");
     assert_eq!(fixture.value_with("--profile release"), 7);
 }
@@ -192,7 +200,12 @@ fn make_shares_the_job_slots_and_sees_no_secret() {
 fn a_failed_or_killed_run_leaves_nothing_to_trust() {
     let fixture =
         project("make", "").with("low/Makefile", format!("{MAKEFILE}\t@echo the cause; false\n"));
-    fixture.tepui("build").exits(1).says("the cause").says("tepui.toml:");
+    fixture
+        .tepui("build")
+        .exits(1)
+        .says("the cause")
+        .says("tepui.toml:")
+        .says("this step failed: /usr/bin/make CC=");
     assert!(!fixture.output("gen/low").exists());
 
     fixture.write("low/Makefile", format!("{MAKEFILE}\ttouch $(PREFIX)/half; sleep 100\n"));
@@ -204,4 +217,37 @@ fn a_failed_or_killed_run_leaves_nothing_to_trust() {
 
     fixture.write("low/Makefile", "all install:\n\ttrue\n");
     fixture.tepui("build").exits(1).says("the project installed nothing");
+}
+
+#[test]
+fn a_makefile_need_not_quote_the_build_folder() {
+    let mut fixture = project("make", "").with("low/Makefile", MAKEFILE);
+    fixture.check_out("with space");
+    assert_kept_fresh(&mut fixture, "low/low.c");
+}
+
+#[test]
+fn a_prefix_that_is_compiled_in_is_the_real_one() {
+    let rule = "all:\n\techo '$(PREFIX)' > prefix\n";
+    let mut fixture =
+        Fixture::new("[external.a]\nkind = 'make'\ntargets = []\ntake.prefix = 'prefix'")
+            .with("Makefile", rule);
+    fixture.check_out("with space");
+    fixture.build("");
+    assert!(fixture.read("build/native-debug/gen/a/prefix").contains("with space/"));
+    fixture.write("Makefile", format!("{rule}\ttest -d $(PREFIX)\n"));
+    fixture.tepui("build").exits(1).says("has a ` `, which many Makefiles cannot take");
+}
+
+#[test]
+fn libtool_builds_below_a_space() {
+    let mut fixture = automake_project("");
+    fixture.edit("low/configure.ac", "AC_PROG_RANLIB", "LT_INIT");
+    fixture.edit(
+        "low/Makefile.am",
+        "LIBRARIES = liblow.a\nliblow_a",
+        "LTLIBRARIES = liblow.la\nliblow_la",
+    );
+    fixture.check_out("with space");
+    fixture.tepui("run app").exits(4);
 }

@@ -28,7 +28,7 @@ export JAVA_TOOL_OPTIONS="-XX:-UsePerfData \"-Djava.io.tmpdir=$TMPDIR\" \"-Duser
 # Most runs end before the optimizing compiler would pay.
 export MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${MAVEN_OPTS:-}"
 eval "set -- \"\$@\" $TEPUI_TARGETS"
-step sh -c '"$@" 2>&1' maven "$program" --batch-mode --no-transfer-progress ${TEPUI_OFFLINE:+--offline} \
+step chatty "$program" --batch-mode --no-transfer-progress ${TEPUI_OFFLINE:+--offline} \
   -Daether.offline.protocols=file --settings "$TMPDIR/settings.xml" "-Dmaven.repo.local=$local" \
   "-Dproject.build.outputTimestamp=${SOURCE_DATE_EPOCH:-946684800}" "$@"
 

@@ -1,12 +1,12 @@
 //! The one action of an external project: a shell script that drives its own build system.
 //!
-//! It is observed and confined like a generator. The script is `start.sh`, the system's own part and
-//! `finish.sh`. Whatever holds a real path reaches it as an argument or a variable, since keys make
-//! those portable.
+//! It is observed and confined like a generator. The script is `start.sh`, then a function `build`
+//! that holds the system's own part and `finish.sh`, then a call of that. Whatever holds a real path
+//! reaches it as an argument or a variable, since keys make those portable.
 
 use super::{Lowering, usage};
 use crate::base::{Result, text};
-use crate::graph::{ActionId, Command, Style, Verb};
+use crate::graph::{Action, ActionId, Command, Style, Verb};
 use crate::model::{Body, External, System, TargetId};
 
 const SHELL: [&str; 3] = ["/bin/sh", "-eus", "--"];
@@ -23,8 +23,13 @@ fn script(external: &External) -> String {
     let copy = external.copied.iter().map(|files| format!("copy {}\n", text::shell(files)));
     let copy: String = copy.collect();
     let (start, finish) = (include_str!("start.sh"), include_str!("finish.sh"));
+    let (makefiles, call) = match external.system {
+        System::Autotools | System::Make => (include_str!("makefiles.sh"), "by_plain_paths build"),
+        _ => ("", "build"),
+    };
+    let build = format!("build() {{\n{copy}{tools}{own}{finish}}}\n");
     // The shell reads a group whole before it runs it, so no child can eat the script.
-    format!("{{\n{start}{copy}{tools}{own}{finish}}} </dev/null\n")
+    format!("{{\n{start}{makefiles}{build}{call} \"$@\"\n}} </dev/null\n")
 }
 
 impl Lowering<'_> {
@@ -51,6 +56,9 @@ impl Lowering<'_> {
             timeout: invocation.timeout,
             ..Command::new(words.collect(), self.environment.for_scripts(&variables), style)
         };
-        self.graph.add(self.in_own_folder(Verb::Generate, &project[id], &external.outputs, command))
+        let action = self.in_own_folder(Verb::Generate, &project[id], &external.outputs, command);
+        // The script has them too, but only as inputs can `why` name them.
+        let inputs = external.inputs.iter().map(|file| file.as_str().into()).collect();
+        self.graph.add(Action { inputs, ..action })
     }
 }

@@ -9,15 +9,26 @@ newline='
 export HOME="$TMPDIR/home" GIT_CEILING_DIRECTORIES="$TMPDIR"
 mkdir "$HOME"
 
+# The way to `$TMPDIR` that the project gets to see.
+work=$TMPDIR
+copied_at=946684800
+
 # Moves on to a copy of these files. All get one time, so that times decide nothing.
 copy() {
-  mkdir "$TMPDIR/source"
   printf '%s\0' "$@" |
     tar -cf "$TMPDIR/source.tar" --null --no-recursion --dereference --hard-dereference \
-      --numeric-owner --mtime=@946684800 --mode=u+rwX,go=rX -T -
-  cd "$TMPDIR/source" || exit
-  tar -xf ../source.tar --no-same-owner
-  rm ../source.tar
+      --numeric-owner --mode=u+rwX,go=rX -T -
+  unpack
+  find . -exec touch -d "@$copied_at" {} +
+}
+
+# Moves on to a new copy, with the times of the originals.
+unpack() {
+  cd "$work" || exit
+  rm -rf source
+  mkdir source
+  cd source || exit
+  tar -xf ../source.tar --no-same-owner --warning=no-timestamp
 }
 
 # Installs a file of the build tree under another name.
@@ -44,5 +55,12 @@ step() {
   "$@" >"$TMPDIR/log" && return
   status=$?
   cat "$TMPDIR/log"
+  [ "$1" != chatty ] || shift
+  printf 'this step failed: %s\n' "$*"
   exit "$status"
+}
+
+# For a step whose stderr is no different.
+chatty() {
+  "$@" 2>&1
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154 # start.sh sets the rest.
 # The toolchain, as programs with fixed names. A project may drop flags, but not these.
 mkdir "$TMPDIR/bin"
 wrap() {
@@ -17,15 +17,16 @@ use() {
   [ -n "${TEPUI_TRIPLE:-}" ] || PATH="$1/bin:$PATH"
 }
 each use "$TEPUI_EARLIER"
-flags="$flags $(quote "-ffile-prefix-map=$TMPDIR=.")"
+flags="$flags $(quote "-ffile-prefix-map=$TMPDIR=.") $(quote "-ffile-prefix-map=$work=.")"
 
 # Clang warns of a linker's flag where nothing is linked.
 compiler() {
   wrap "$1" "$2 $flags $found $LDFLAGS" \
     "for word; do case \$word in -[cESM] | -MM) exec $2 $flags \"\$@\" ;; esac; done"
 }
-compiler cc "$TEPUI_CC"
-compiler c++ "$TEPUI_CXX"
+export CFLAGS="$CFLAGS -fPIC" CXXFLAGS="$CXXFLAGS -fPIC"
+compiler cc "$TEPUI_CC $CFLAGS"
+compiler c++ "$TEPUI_CXX $CXXFLAGS"
 wrap ar "$TEPUI_AR"
 wrap ranlib "$TEPUI_AR s"
 export PATH="$TMPDIR/bin:$PATH" CC=tepui-cc CXX=tepui-c++ AR=tepui-ar RANLIB=tepui-ranlib LDFLAGS=
