@@ -88,8 +88,8 @@ impl Error {
     }
 
     /// Notes what has to be installed.
-    pub(crate) fn for_want_of(mut self, missing: super::Missing) -> Self {
-        self.0.missing = Some(missing);
+    pub(crate) fn for_want_of(mut self, missing: impl Into<Option<super::Missing>>) -> Self {
+        self.0.missing = missing.into();
         self
     }
 

@@ -34,6 +34,8 @@ pub struct Project {
     /// Set if part of it comes from `meson.build` files.
     pub delivery: Option<Delivery>,
     pub frozen: Frozen,
+    /// Names of targets that are left out, each with a module that it waits for.
+    pub behind_modules: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -9,7 +9,10 @@ pub type Survey = Mutex<Findings>;
 #[derive(Default)]
 pub struct Findings {
     pub problems: Vec<Error>,
-    /// What ended a Meson project's evaluation after a problem, and may only follow from that.
+    /// Why each module that `auto` has left off is so.
+    pub notes: std::collections::BTreeSet<String>,
+    /// What kept a part of the recipe from being evaluated. In a Meson project, it may only follow
+    /// from a problem.
     pub stopped: Option<Error>,
     /// A Meson project's, once they are all set.
     pub options: Option<Vec<OptionValue>>,
@@ -18,6 +21,12 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// Adds a problem that may hide others.
+    pub fn stop_at(&mut self, error: Error) {
+        self.stopped.get_or_insert_with(|| error.clone());
+        self.add(error);
+    }
+
     /// Many tables and passes may meet the same problem.
     pub fn add(&mut self, error: Error) {
         let place = |error: &Error| error.span().map(|span| format!("{span:?}"));

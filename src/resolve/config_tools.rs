@@ -1,7 +1,7 @@
 //! Packages that come with a program to describe them, such as `llvm-config` or `sdl2-config`.
 
 use super::fields::Fields;
-use super::packages::{Found, Package};
+use super::packages::{Found, Lack, Package};
 use super::{Resolver, Step, World, llvm};
 use crate::base::text;
 
@@ -32,7 +32,8 @@ impl Resolver<'_> {
                     let replies =
                         self.ask_tool(program, &[&["--cflags"], &["--libs"]], fields, world)?;
                     if let Some(failed) = replies.iter().find(|reply| !reply.success) {
-                        return Ok(Err(format!("{whose} does not work: {}", failed.stderr.trim())));
+                        let why = format!("{whose} does not work: {}", failed.stderr.trim());
+                        return Ok(Err(Lack::Unfit(why)));
                     }
                     let flags = fields.split_flags(&replies[0].stdout, &replies[1].stdout)?;
                     return Ok(Ok(Package {
@@ -44,9 +45,9 @@ impl Resolver<'_> {
             }
         }
         Ok(Err(if programs.is_empty() {
-            format!("cannot find the program `{name}`")
+            Lack::Absent(format!("cannot find the program `{name}`"))
         } else {
-            Vec::from_iter(problems.into_values()).join("\n")
+            Lack::Unfit(Vec::from_iter(problems.into_values()).join("\n"))
         }))
     }
 

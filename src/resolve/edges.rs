@@ -257,6 +257,7 @@ pub fn connect(
         default,
         delivery: foreign.delivery,
         frozen: foreign.frozen,
+        behind_modules: Vec::new(),
     })
 }
 

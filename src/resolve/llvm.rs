@@ -2,7 +2,7 @@
 //! every part that a build gets of it is held to one version before anything compiles.
 
 use super::fields::Fields;
-use super::packages::{Found, Link, Package};
+use super::packages::{Found, Lack, Link, Package};
 use super::{Resolver, Step, World, answered, probes};
 use crate::base::{Result, path, text};
 use crate::model::{Body, Flags, Language, Project, Reach, Settings};
@@ -61,10 +61,10 @@ impl Resolver<'_> {
                     fields.span("components").error(said.trim_start_matches("llvm-config: "));
                 return Err(error.hint("`llvm-config --components` lists them").into());
             }
-            return Ok(Err(format!(
+            return Ok(Err(Lack::Absent(format!(
                 "`{}` cannot give what the recipe asks for: {said}",
                 text::shell(program)
-            )));
+            ))));
         };
         // `llvm-config` quotes nothing, and its folder may have spaces.
         let quote = |flags: &str, folder: &str| flags.replace(folder, &text::shell([folder]));
@@ -84,10 +84,10 @@ impl Resolver<'_> {
         if !self.is_for_other_machine(fields)?
             && let Some(problem) = self.check_llvm(version, &flags, fields, world)?
         {
-            return Ok(Err(format!(
+            return Ok(Err(Lack::Unfit(format!(
                 "`{}` describes LLVM {version}, but {problem}",
                 text::shell(program)
-            )));
+            ))));
         }
         let folders = [
             ("prefix", prefix),

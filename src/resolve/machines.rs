@@ -124,8 +124,9 @@ impl<'a> Resolver<'a> {
         ];
         let mut remarks = std::mem::take(&mut foreign.remarks);
         remarks.extend(self.modules.remarks());
-        let project =
+        let mut project =
             edges::connect(foreign, drafts, &names, &Fields::of_project(&self.scope, self.recipe))?;
+        project.behind_modules = self.behind_modules();
 
         let mut tools = vec![self.found_tools(edges::languages(&project, Machine::Target), world)?];
         tools.extend(

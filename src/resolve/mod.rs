@@ -163,10 +163,7 @@ impl<'a> Resolver<'a> {
 
     /// Evaluates all but options and sources. `folders` says where each source is, by name.
     fn evaluate_rest(&mut self, folders: &[(String, String)], world: &dyn World) -> Result<()> {
-        for Source { name, .. } in &self.sources {
-            let why = format!("`source.{name}` belongs to a module that is off");
-            self.scope.define(Kind::Source, name, scope::absent(why));
-        }
+        self.leave_out_claimed_sources();
         for (name, folder) in folders {
             self.scope.define(Kind::Source, name, Value::from(folder));
         }

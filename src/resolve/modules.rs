@@ -3,12 +3,12 @@
 //! A module's switch is an option, and so is settled first. Whether the module is on is known only
 //! once what it names has been looked for.
 
-use super::fields::Fields;
-use super::scope::{Absent, Record};
+use super::fields::{Fields, Word};
+use super::scope::{self, Absent, Record};
 use super::tools::Need;
 use super::{Resolver, Step, World, options};
 use crate::base::{Error, Map, Result, Span, path, text};
-use crate::model::Origin;
+use crate::model::{Origin, Source};
 use crate::recipe::Kind;
 use minijinja::Value;
 
@@ -23,7 +23,7 @@ pub struct Modules {
     /// For each table that a module names, whether any such module may be on.
     claimed: Map<(Kind, String), bool>,
     /// Why a table was not found, and what to do about it.
-    lacks: Map<(Kind, String), String>,
+    lacks: Map<(Kind, String), Error>,
     shortfalls: Vec<Shortfall>,
 }
 
@@ -31,7 +31,7 @@ struct Shortfall {
     module: String,
     span: Span,
     is_enabled: bool,
-    missing: Vec<String>,
+    missing: Vec<Error>,
 }
 
 impl Modules {
@@ -44,13 +44,8 @@ impl Modules {
         }
     }
 
-    /// The table's `hint` replaces `advice`.
-    pub fn note_lack(&mut self, fields: &Fields, why: &str, advice: String) -> Step<()> {
-        let key = (fields.table.kind, fields.name.to_owned());
-        if self.claimed.contains_key(&key) {
-            self.lacks.insert(key, lack(why, &fields.text("hint")?.unwrap_or(advice)));
-        }
-        Ok(())
+    pub fn note_lack(&mut self, fields: &Fields, lack: Error) {
+        self.lacks.insert((fields.table.kind, fields.name.to_owned()), lack);
     }
 
     /// One error for all that the enabled modules lack.
@@ -58,7 +53,7 @@ impl Modules {
         let enabled: Vec<_> = self.shortfalls.iter().filter(|it| it.is_enabled).collect();
         let Some(first) = enabled.first() else { return Ok(()) };
         let parts = enabled.iter().map(|it| {
-            format!("module `{}` is enabled, but lacks:\n{}", it.module, it.missing.join("\n"))
+            format!("module `{}` is enabled, but lacks:\n{}", it.module, list(&it.missing))
         });
         let flags = enabled.iter().map(|it| format!("-D {}=disabled", it.module));
         let hint = format!("or build without it: `{}`", Vec::from_iter(flags).join(" "));
@@ -73,8 +68,12 @@ impl Modules {
     }
 }
 
-fn lack(why: &str, advice: &str) -> String {
-    format!("- {why}\n  {advice}")
+fn list(lacks: &[Error]) -> String {
+    let item = |lack: &Error| match lack.advice() {
+        Some(advice) => format!("- {lack}\n  {advice}"),
+        None => format!("- {lack}"),
+    };
+    Vec::from_iter(lacks.iter().map(item)).join("\n")
 }
 
 impl Resolver<'_> {
@@ -114,13 +113,52 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    /// Whether the build goes on without a source, which only modules need.
+    /// Whether evaluation goes on without a source: if only modules need it, or in a survey.
     pub fn does_without(&self, source: &str, is_missing: bool) -> bool {
-        let claim = self.modules.claimed.get(&(Kind::Source, source.to_owned()));
-        claim.is_some_and(|&may_be_on| is_missing || !may_be_on)
+        let key = (Kind::Source, source.to_owned());
+        match (self.modules.claimed.get(&key), self.choices.survey, self.modules.lacks.get(&key)) {
+            (Some(&may_be_on), ..) => is_missing || !may_be_on,
+            (None, Some(survey), Some(lack)) if is_missing => {
+                survey.lock().stop_at(lack.clone());
+                true
+            }
+            _ => false,
+        }
     }
 
-    /// Prepares what to say if a module finds this source's folder missing.
+    /// Any other source without a folder stays undefined, so that what reads it adds no error.
+    pub(super) fn leave_out_claimed_sources(&self) {
+        for Source { name, .. } in &self.sources {
+            if self.modules.claimed.contains_key(&(Kind::Source, name.clone())) {
+                let why = format!("`source.{name}` belongs to a module that is off");
+                self.scope.define(Kind::Source, name, scope::absent(why));
+            }
+        }
+    }
+
+    /// The name of each table whose `when` mentions a module that is off, with that module's.
+    pub(super) fn behind_modules(&self) -> Vec<(String, String)> {
+        let is_off = |module: &String| {
+            self.modules.switches.get(module).is_some_and(|it| it.as_str() == Some("disabled"))
+                || self
+                    .modules
+                    .shortfalls
+                    .iter()
+                    .any(|it| options::canonical(&it.module) == *module)
+        };
+        let mut found = Vec::new();
+        for table in &self.recipe.tables {
+            let when = table.body.get("when").and_then(|when| when.text().ok()).unwrap_or_default();
+            let when = when.replace("['", ".").replace("[\"", ".");
+            let words = when.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+            let modules =
+                words.filter_map(|word| word.strip_prefix("module.").map(options::canonical));
+            found.extend(modules.filter(is_off).map(|module| (table.name.to_string(), module)));
+        }
+        found
+    }
+
+    /// Prepares what to say if this source's folder is missing.
     pub(super) fn note_checkout(&mut self, fields: &Fields, origin: &Origin) -> Step<()> {
         let given = self.choices.checkouts.iter().rfind(|given| given.name == fields.name);
         let folder = match (given, origin) {
@@ -136,7 +174,8 @@ impl Resolver<'_> {
             None => format!("put it there, or {other}"),
         };
         let why = format!("the checkout `{}`: there is nothing at `{folder}`", fields.name);
-        self.modules.note_lack(fields, &why, advice)
+        self.modules.note_lack(fields, fields.lacking(None, why, advice)?);
+        Ok(())
     }
 
     pub(super) fn module(&mut self, fields: &Fields, world: &dyn World) -> Step<Value> {
@@ -161,14 +200,14 @@ impl Resolver<'_> {
                 }
                 let known = self.modules.lacks.get(&(kind, word.text.clone())).cloned();
                 missing.push(known.unwrap_or_else(|| match value.downcast_object_ref() {
-                    Some(Absent(why)) => format!("- {why}"),
-                    None => format!("- `{}`", kind.title(&word.text)),
+                    Some(Absent(why)) => word.span.error(why),
+                    None => word.span.error(format!("`{}`", kind.title(&word.text))),
                 }));
             }
         }
         let mut values = Map::default();
         for (name, meaning) in fields.map("variables")? {
-            let name = name.text;
+            let Word { text: name, span } = name;
             let value = world.passed(&name).filter(|value| !value.is_empty());
             let is_folder = |value: &str| {
                 path::is_absolute(value) && world.is_folder(&world.roots().portable(value))
@@ -184,18 +223,28 @@ impl Resolver<'_> {
                 }
             };
             let why = format!("the variable `{name}`: it {problem}");
-            missing.push(lack(&why, &format!("set it to {meaning}")));
+            missing.push(span.error(why).hint(format!("set it to {meaning}")));
         }
         if missing.is_empty() {
             return Ok(record(values, true));
         }
-        self.modules.shortfalls.push(Shortfall {
-            module: fields.name.into(),
-            span: span.clone(),
-            is_enabled: switch.as_str() == Some("enabled"),
-            missing,
-        });
-        self.modules.shortfalls.sort_by(|a, b| a.module.cmp(&b.module));
+        let (module, is_enabled) = (fields.name.to_owned(), switch.as_str() == Some("enabled"));
+        match self.choices.survey.map(|survey| survey.lock()) {
+            Some(mut findings) if is_enabled => {
+                let part = format!("module `{module}` is enabled, and needs it");
+                missing.into_iter().for_each(|lack| findings.add(lack.within(&part)));
+            }
+            Some(mut findings) => {
+                findings
+                    .notes
+                    .insert(format!("module `{module}` is off, as it lacks:\n{}", list(&missing)));
+            }
+            None => {
+                let shortfalls = &mut self.modules.shortfalls;
+                shortfalls.push(Shortfall { module, span: span.clone(), is_enabled, missing });
+                shortfalls.sort_by(|a, b| a.module.cmp(&b.module));
+            }
+        }
         Ok(record(Map::default(), false))
     }
 }

@@ -18,7 +18,13 @@ pub struct Package {
 }
 
 /// A package, or why there is none.
-pub type Found = Result<Package, String>;
+pub type Found = Result<Package, Lack>;
+
+pub enum Lack {
+    Absent(String),
+    /// Installing it once more would not help.
+    Unfit(String),
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Link {
@@ -97,13 +103,15 @@ impl Resolver<'_> {
             return Err(error.hint("add `tool = \"llvm-config\"`").into());
         }
         let found = match &tool {
-            _ if need == Need::Unwanted => Err(String::new()),
+            _ if need == Need::Unwanted => Err(Lack::Absent(String::new())),
             Some(tool) => self.ask_config_tool(tool, fields, world)?,
             None => self.ask_pkg_config(&name, fields, world)?,
         };
         let package = match found {
             Ok(package) => package,
-            Err(why) => {
+            Err(lack) => {
+                let is_absent = matches!(lack, Lack::Absent(_));
+                let (Lack::Absent(why) | Lack::Unfit(why)) = lack;
                 let pkg_config = &self.toolchain_of(fields)?.pkg_config;
                 let what = match (&tool, self.finder(world).find_tool(pkg_config)) {
                     (Some(tool), _) => Missing::Program(tool.clone()),
@@ -115,14 +123,16 @@ _ if self.toolchain_of(fields)?.platform.is_some() => "install it for the target
                     Some(tool) => {
                         format!("install the right version, and name its `{tool}` in a toolchain's `programs` if it is not on `PATH`")
                     }
+                    None if !is_absent => format!("get a version that fits, and put the folder of its `{name}.pc` first in `PKG_CONFIG_PATH`"),
                     None => format!(
                         "install the package that has `{name}.pc`, or add its folder to `PKG_CONFIG_PATH`"
                     ),
                 };
+                let error = fields.lacking(is_absent.then_some(what), why, advice)?;
                 if need == Need::Required {
-                    return Err(fields.lacking(what, why, advice));
+                    return Err(error.into());
                 }
-                self.modules.note_lack(fields, &why, advice)?;
+                self.modules.note_lack(fields, error);
                 return Ok((
                     Value::from_object(Record { title, fields: Map::default(), found: false }),
                     None,
@@ -162,10 +172,10 @@ _ if self.toolchain_of(fields)?.platform.is_some() => "install it for the target
     fn ask_pkg_config(&mut self, name: &str, fields: &Fields, world: &dyn World) -> Step<Found> {
         let tool = &self.toolchain_of(fields)?.pkg_config;
         let Some(mut program) = self.finder(world).find_tool(tool) else {
-            return Ok(Err(format!(
+            return Ok(Err(Lack::Absent(format!(
                 "cannot find `{}`, which is needed to find `{name}`",
                 tool.words[0]
-            )));
+            ))));
         };
         program.extend((fields.link()? == Link::Static).then(|| "--static".into()));
         let mut ask = |options: &[String]| {
@@ -185,11 +195,11 @@ _ if self.toolchain_of(fields)?.platform.is_some() => "install it for the target
             } else {
                 String::new()
             };
-            return Ok(Err(format!("cannot find the package `{name}`{detail}")));
+            return Ok(Err(Lack::Absent(format!("cannot find the package `{name}`{detail}"))));
         }
         let version = replies[0].stdout.trim().to_owned();
         if let Some(problem) = fields.version_problem(&format!("the package `{name}`"), &version)? {
-            return Ok(Err(problem));
+            return Ok(Err(Lack::Unfit(problem)));
         }
         let names: Vec<&str> = replies[3].stdout.split_whitespace().collect();
         let values =

@@ -45,7 +45,16 @@ impl Resolver<'_> {
                 self.finder(world).runner().map(drop).or_else(|it| self.tolerate(it, project))?;
             }
         }
-        survey.lock().problems.first().cloned().map_or(Ok(()), Err)
+        let mut findings = survey.lock();
+        let Some(first) = findings.problems.first().cloned() else { return Ok(()) };
+        if world.is_none() {
+            // Options and sources are evaluated again after a missing folder was noted.
+            if findings.stopped.is_some() {
+                return Ok(());
+            }
+            findings.stop_at(first.clone());
+        }
+        Err(first)
     }
 
     fn compiles(&self, language: Language) -> bool {

@@ -1,8 +1,8 @@
 //! Finds the programs that a recipe names.
 
 use super::fields::Fields;
-use super::{Halt, Resolver, Step, World, scope};
-use crate::base::{Missing, Result, Roots, Span, path, text};
+use super::{Resolver, Step, World, scope};
+use crate::base::{Error, Missing, Result, Roots, Span, path, text};
 use crate::probe::{Place, script_probe};
 use indexmap::IndexSet;
 use minijinja::Value;
@@ -29,14 +29,10 @@ impl Fields<'_> {
         self.choice("required", &words)
     }
 
-    /// The error for something required that is missing. The table's `hint` replaces `advice`.
-    pub fn lacking(&self, what: Missing, message: String, advice: String) -> Halt {
-        match self.text("hint") {
-            Ok(hint) => {
-                self.table.span.error(message).hint(hint.unwrap_or(advice)).for_want_of(what).into()
-            }
-            Err(halt) => halt,
-        }
+    /// The error for something that is missing. The table's `hint` replaces `advice`.
+    pub fn lacking(&self, what: Option<Missing>, why: String, advice: String) -> Step<Error> {
+        let hint = self.text("hint")?.unwrap_or(advice);
+        Ok(self.table.span.error(why).hint(hint).for_want_of(what))
     }
 }
 
@@ -106,13 +102,13 @@ impl Resolver<'_> {
             ),
         };
         if need == Need::Required {
-            return Err(fields.lacking(what, why, advice));
+            return Err(fields.lacking(Some(what), why, advice)?.into());
         }
         let places =
             names.iter().flat_map(|name| self.choices.environment.places_of(name, &folder));
         let folders = IndexSet::<_>::from_iter(places.map(|it| path::parent(&it).to_owned()));
         let looked = format!("{why}; looked in {}", Vec::from_iter(folders).join(":"));
-        self.modules.note_lack(fields, &looked, advice)?;
+        self.modules.note_lack(fields, fields.lacking(Some(what), looked, advice)?);
         Ok(scope::absent(missing))
     }
 

@@ -77,6 +77,16 @@ impl Selector<'_> {
         }
     }
 
+    /// Hints at the modules that would bring `name`, or else at what was probably meant.
+    fn suggest<'n>(&self, error: Error, name: &str, known: impl Iterator<Item = &'n str>) -> Error {
+        let modules = self.project.behind_modules.iter().filter(|(target, _)| target == name);
+        let flags = modules.map(|(_, module)| format!("-D {module}=enabled"));
+        match Vec::from_iter(indexmap::IndexSet::<_>::from_iter(flags)).join(" ") {
+            flags if flags.is_empty() => error.suggest(name, known),
+            flags => error.hint(format!("it belongs to a module that is off; add `{flags}`")),
+        }
+    }
+
     fn placed(&self) -> Vec<ActionId> {
         self.lowered.placements.iter().filter_map(|placement| placement.after).collect()
     }
@@ -86,7 +96,7 @@ impl Selector<'_> {
         let found = programs.clone().find(|(_, target)| target.name == name).ok_or_else(|| {
             let error =
                 Error::invalid(format!("unknown executable `{name}`")).hint("this recipe has none");
-            error.suggest(name, programs.map(|(_, target)| target.name.as_str()))
+            self.suggest(error, name, programs.map(|(_, target)| target.name.as_str()))
         })?;
         Ok(found.0)
     }
@@ -130,7 +140,7 @@ impl Selector<'_> {
             let error = Error::invalid(format!(
                 "`{name}` is no target, source or output of this recipe with these options"
             ));
-            return Err(error.hint("`tepui list` shows the targets").suggest(name, known));
+            return Err(self.suggest(error.hint("`tepui list` shows the targets"), name, known));
         }
         Ok(goals)
     }
@@ -188,7 +198,7 @@ impl Selector<'_> {
             if !all.iter().any(|(_, test, _)| matches(test)) {
                 let error =
                     Error::invalid(format!("unknown test `{name}`")).hint("this recipe has none");
-                return Err(error.suggest(name, all.iter().map(|(_, test, _)| *test)));
+                return Err(self.suggest(error, name, all.iter().map(|(_, test, _)| *test)));
             }
             chosen.iter_mut().zip(&all).for_each(|(chosen, (_, test, _))| *chosen |= matches(test));
         }

@@ -80,3 +80,40 @@ fn a_meson_project_goes_on_until_it_uses_what_is_missing() {
         .says("apt install libzstd-dev");
     app.tepui("build").exits(2).says("cannot find the dependency `libzstd`");
 }
+
+#[test]
+fn the_programs_that_an_external_project_runs_are_looked_for() {
+    let mut app = Fixture::new("[external.a]\nkind = 'autotools'\n[external.b]\nkind = 'cmake'\n")
+        .with("configure.ac", "AM_INIT_AUTOMAKE\nLT_INIT\n")
+        .with("CMakeLists.txt", "");
+    app.shell(
+        "mkdir -p ../tools; for it in cc as ld ar cmake; do ln -s /usr/bin/$it ../tools; done",
+    );
+    app.set("PATH", "$ROOT/tools");
+    app.tepui("doctor").exits(1).says("apt install autoconf automake libtool make\n");
+}
+
+#[test]
+fn a_module_says_what_it_lacks() {
+    let app = Fixture::new(
+        "[module.m]\nprograms = ['mvn']\nvariables.JDK = 'a JDK'\n[program.mvn]\nnames = ['none/mvn']\n",
+    );
+    app.tepui("doctor").succeeds().says("module `m` is off").says("`JDK`: it is not set");
+    app.tepui("doctor -D m=enabled").exits(1).says("2 problems").says("apt install maven\n");
+}
+
+#[test]
+fn a_missing_folder_hides_nothing_else() {
+    let app = Fixture::new(
+        "[source.a]\npath = 'a'\n[source.b]\npath = 'b'\n[program.absent]\n\
+         [executable.app]\nsources = ['${source.a}/main.c']\n",
+    );
+    app.tepui("doctor").exits(1).says("3 problems").says("More may be missing");
+}
+
+#[test]
+fn a_package_that_is_too_old_is_not_offered_again() {
+    let app = Fixture::new("[package.zlib]\nversion = '>=99'\n");
+    let run = app.tepui("doctor").exits(1).says("get a version that fits");
+    assert!(!run.stdout.contains("apt install"), "{}", run.stdout);
+}

@@ -112,3 +112,13 @@ fn mistakes_are_named() {
         fixture.tepui(&format!("build {arguments}")).exits(2).says(message).says("tepui.toml:");
     }
 }
+
+#[test]
+fn a_target_that_is_off_names_its_module() {
+    let fixture = Fixture::new(
+        "[module.big-one]\ndefault = 'disabled'\n[executable.big]\nwhen = \"module['big-one']\"\nsources = ['a.c']",
+    );
+    for command in ["build big", "run big"] {
+        fixture.tepui(command).exits(2).says("add `-D big_one=enabled`");
+    }
+}

@@ -30,15 +30,17 @@ pub fn answer(findings: &Findings, reporter: &Reporter) -> u8 {
         .stopped
         .as_ref()
         .map(|error| error.span().map_or(error.to_string(), |span| format!("{span:?}: {error}")));
-    let value = json!({ "problems": described, "stopped": stopped });
-    reporter.answer("doctor", value, || in_words(&problems, stopped.as_deref()));
+    let value = json!({ "problems": described, "stopped": stopped, "notes": findings.notes });
+    let notes: String = findings.notes.iter().map(|note| format!("note: {note}\n\n")).collect();
+    reporter.answer("doctor", value, || match (problems.is_empty(), notes.is_empty()) {
+        (true, true) => "Nothing is missing.\n".into(),
+        (true, false) => notes + "Nothing else is missing.\n",
+        (false, _) => notes + &in_words(&problems, stopped.as_deref()),
+    });
     if problems.is_empty() { 0 } else { FAILED }
 }
 
 fn in_words(problems: &[(&Error, Packages)], stopped: Option<&str>) -> String {
-    if problems.is_empty() {
-        return "Nothing is missing.\n".into();
-    }
     let here = host::current_folder().unwrap_or_default();
     let mut text: String = problems.iter().map(|(error, _)| error.render(&here) + "\n\n").collect();
     text.extend(stopped.map(|it| format!("More may be missing. Evaluation stopped at {it}\n\n")));

@@ -136,7 +136,9 @@ impl Interpreter<'_> {
         let hint = call.string("not_found_message")?.unwrap_or_else(|| {
             "install its development package, or add its folder to `PKG_CONFIG_PATH`".into()
         });
-        let problem = match found.filter(|dependency| dependency.is_found()) {
+        let found = found.filter(|dependency| dependency.is_found());
+        let is_absent = found.is_none();
+        let problem = match found {
             Some(found) if nameless.allows(found.version.as_deref()) => {
                 // Whoever asks for another of these names gets the same, as does any later user of a fallback.
                 let is_shared = all.len() > 1 || found.origin == Origin::Internal;
@@ -167,7 +169,7 @@ impl Interpreter<'_> {
             name: names.first().cloned().unwrap_or_default(),
             ..Dependency::default()
         };
-        let missing = Missing::Package(absent.name.clone());
+        let missing = is_absent.then(|| Missing::Package(absent.name.clone()));
         self.lacking(
             need,
             call,

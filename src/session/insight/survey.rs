@@ -17,7 +17,12 @@ impl Session<'_> {
         let mut findings = survey.into_inner();
         match outcome {
             Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
-            Err(error) if findings.problems.is_empty() => findings.add(error),
+            // A survey that comes to its end fails with its first problem.
+            Err(error)
+                if findings.problems.iter().all(|it| it.to_string() != error.to_string()) =>
+            {
+                findings.stop_at(error)
+            }
             _ => {}
         }
         Ok(findings)
