@@ -44,6 +44,23 @@ pub fn extension(path: &str) -> &str {
     file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
+/// `path` without its last extension. The dots that start a name begin none.
+pub fn without_extension(path: &str) -> &str {
+    let dot =
+        path.rfind('.').filter(|&dot| !file_name(&path[..dot]).trim_start_matches('.').is_empty());
+    dot.filter(|&dot| !path[dot..].contains('/')).map_or(path, |dot| &path[..dot])
+}
+
+/// The file's name without its last extension.
+pub fn stem(path: &str) -> &str {
+    without_extension(file_name(path))
+}
+
+/// `.` for the empty path, which no command can take.
+pub fn or_dot(path: &str) -> &str {
+    if path.is_empty() { "." } else { path }
+}
+
 /// What follows `folder` in `path`; empty if they are the same.
 pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     match path.strip_prefix(folder)? {

@@ -22,10 +22,6 @@ pub struct Context<'c> {
     pub files: Option<&'c [String]>,
 }
 
-fn or_dot(path: String) -> String {
-    if path.is_empty() { ".".into() } else { path }
-}
-
 impl Importer<'_> {
     /// That of the build file.
     pub(super) fn folder_of(&self, target: &Target) -> String {
@@ -50,14 +46,14 @@ impl Importer<'_> {
         let from = dir.filter(|dir| self.source_holding(dir) == source).map(|dir| self.real(dir));
         Ok(match (from, source) {
             _ if path::is_absolute(file) => escape(file),
-            (Some(from), _) => escape(&or_dot(path::relative(&self.real(file), &from))),
+            (Some(from), _) => escape(path::or_dot(&path::relative(&self.real(file), &from))),
             (None, Some(place)) => {
                 let name = self.need(&Item::Source(place)).1;
                 let inside = path::below(file, &path::join(Roots::SOURCES, &name));
                 path::join(&mention(Kind::Source, &name), &escape(inside.unwrap_or_default()))
             }
             (None, None) if dir.is_some() => self.anchored(file)?,
-            (None, None) => escape(&or_dot(path::relative(&self.real(file), self.task.home))),
+            (None, None) => escape(path::or_dot(&path::relative(&self.real(file), self.task.home))),
         })
     }
 
@@ -154,7 +150,7 @@ impl Importer<'_> {
     }
 
     pub(super) fn source(&self, place: usize, mut table: Table) -> Table {
-        let near = |folder: &str| escape(&or_dot(path::relative(folder, self.task.home)));
+        let near = |folder: &str| escape(path::or_dot(&path::relative(folder, self.task.home)));
         match &self.task.sources[place].origin {
             Origin::Folder(folder) => table.set("path", near(folder)),
             Origin::Archive { file, sha256, urls, .. } => {
@@ -172,6 +168,6 @@ impl Importer<'_> {
 }
 
 fn unknown(file: &str) -> Error {
-    let file = or_dot(file.to_owned());
+    let file = path::or_dot(file);
     Error::invalid(format!("it names `{file}` in Meson's build folder, which a recipe lacks"))
 }

@@ -7,19 +7,6 @@ use crate::base::{Error, Result, Roots, limits, path};
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// The build folder itself has the empty path, which no command can take.
-pub fn or_dot(folder: &str) -> &str {
-    if folder.is_empty() { "." } else { folder }
-}
-
-/// A name without its last extension.
-pub fn stem(name: &str) -> &str {
-    let dot = name
-        .rfind('.')
-        .filter(|&dot| !path::file_name(&name[..dot]).trim_start_matches('.').is_empty());
-    dot.filter(|&dot| !name[dot..].contains('/')).map_or(name, |dot| &name[..dot])
-}
-
 impl Interpreter<'_> {
     pub fn real(&self, portable: &str) -> String {
         path::normalize(&self.world().roots().real(portable))

@@ -1,10 +1,9 @@
 //! `declare_dependency()`, and the methods of every dependency.
 
-use crate::base::{Error, Result, Set, limits};
+use crate::base::{Error, Result, Set, limits, path};
 use crate::meson::functions::{libraries, no_method};
 use crate::meson::interpreter::Interpreter;
 use crate::meson::objects::{Dependency, Includes, Object, Origin, Source};
-use crate::meson::paths::or_dot;
 use crate::meson::{Arg, Call, Value};
 use indexmap::IndexMap;
 use std::rc::Rc;
@@ -166,7 +165,7 @@ impl Interpreter<'_> {
                 .filter(|twin| twin.is_empty() || self.configured.folders.contains(*twin))
                 .chain([source])
         });
-        folders.map(|folder| [option, or_dot(folder)].concat()).collect()
+        folders.map(|folder| [option, path::or_dot(folder)].concat()).collect()
     }
 
     /// For compiling, and for linking.

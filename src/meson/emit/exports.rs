@@ -2,7 +2,7 @@
 
 use super::product::{external, linked};
 use super::{Makers, uses};
-use crate::base::Roots;
+use crate::base::{Roots, path};
 use crate::meson::Value;
 use crate::meson::dependencies::closure;
 use crate::meson::interpreter::Interpreter;
@@ -74,8 +74,7 @@ pub fn of_variables(it: &Interpreter, makers: &Makers) -> Vec<Target> {
         for source in all.iter().flat_map(|one| &one.sources) {
             let (Source::File(file) | Source::Made(file)) = source else { continue };
             public.include.extend(
-                matches!(source, Source::Made(_))
-                    .then(|| crate::meson::paths::or_dot(crate::base::path::parent(file)).into()),
+                matches!(source, Source::Made(_)).then(|| path::or_dot(path::parent(file)).into()),
             );
             if Language::of(file).is_some() {
                 sources.push(file.clone())

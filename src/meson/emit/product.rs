@@ -5,7 +5,6 @@ use super::headers::Headers;
 use crate::base::{Roots, Set, path};
 use crate::meson::interpreter::Interpreter;
 use crate::meson::objects::{Binary, Dependency, Includes, Library, Origin};
-use crate::meson::paths::or_dot;
 use crate::model::{Language, Linkage, PerLanguage, Product};
 use crate::toolchain::Compiler;
 use indexmap::{IndexMap, IndexSet};
@@ -94,7 +93,7 @@ pub fn external(binary: &Binary) -> Vec<Rc<Dependency>> {
 
 fn compile_flags(it: &Interpreter, binary: &Binary, language: Language) -> Vec<String> {
     let mut flags = Arguments::default();
-    let folder = |folder: &String| format!("-I{}", or_dot(folder));
+    let folder = |folder: &String| format!("-I{}", path::or_dot(folder));
     binary.leading[language].iter().for_each(|batch| flags.add(batch));
     binary.external.iter().rev().for_each(|dependency| flags.add(&dependency.compile));
     flags.add(&Vec::from_iter(binary.search.made.iter().map(folder)));
@@ -217,7 +216,8 @@ pub fn of(it: &Interpreter, binary: &Rc<Binary>, headers: &Headers) -> Product {
         );
     }
     line.add(&linking.general);
-    let search = IndexSet::<&str>::from_iter(shared.iter().map(|file| or_dot(path::parent(file))));
+    let search =
+        IndexSet::<&str>::from_iter(shared.iter().map(|file| path::or_dot(path::parent(file))));
     search
         .iter()
         .for_each(|folder| line.add(&Compiler::linker_option(&format!("-rpath-link={folder}"))));

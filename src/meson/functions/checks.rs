@@ -267,10 +267,7 @@ impl Interpreter<'_> {
             "s" => Some("assembler"),
             _ => Language::of(&file.path).filter(|&it| it == Language::Cpp).map(Language::option),
         };
-        check.compile.extend([
-            "-iquote".into(),
-            crate::meson::paths::or_dot(path::parent(&file.path)).into(),
-        ]);
+        check.compile.extend(["-iquote".into(), path::or_dot(path::parent(&file.path)).into()]);
         Ok(String::from_utf8_lossy(&self.read(&file.path)?).into_owned())
     }
 

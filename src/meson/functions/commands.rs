@@ -3,7 +3,6 @@
 use crate::base::{Error, Result, Roots, path};
 use crate::meson::interpreter::Interpreter;
 use crate::meson::objects::{Object, Program, Side};
-use crate::meson::paths::{or_dot, stem};
 use crate::meson::{Arg, Value};
 use crate::model::Machine;
 
@@ -46,8 +45,8 @@ impl Placeholders<'_> {
         }
         let part = |file: &String| match word {
             "PLAINNAME" => path::file_name(file).to_owned(),
-            "BASENAME" => stem(path::file_name(file)).to_owned(),
-            "OUTDIR" => or_dot(path::parent(file)).to_owned(),
+            "BASENAME" => path::stem(file).to_owned(),
+            "OUTDIR" => path::or_dot(path::parent(file)).to_owned(),
             _ => file.clone(),
         };
         Ok(Some(chosen.iter().map(part).collect()))

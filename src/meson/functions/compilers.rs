@@ -200,7 +200,7 @@ impl Interpreter<'_> {
             (self.project.options.clone(), format!("preprocessor_{}.p", self.plan.targets.len()));
         let folder = path::join(&self.build_folder(), &folder);
         let own = [self.build_folder(), self.source_folder()]
-            .map(|it| format!("-I{}", crate::meson::paths::or_dot(&it)));
+            .map(|it| format!("-I{}", path::or_dot(&it)));
         let mut words = [self.compiler(language, side)?.program, own.into()].concat();
         words.extend(self.includes(call)?.iter().flat_map(|includes| self.include_flags(includes)));
         words.extend(self.leading_flags(language, side, &options, &call.span)?.concat());

@@ -106,11 +106,6 @@ fn folder_for<'a>(file: &'a str, name: &str, is_quoted: bool) -> Option<&'a str>
     (is_quoted || is_for_headers || name.contains('/')).then_some(folder)
 }
 
-fn stem(file: &str) -> &str {
-    let name = path::file_name(file);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-}
-
 fn has_test<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
     words.any(|word| matches!(word, "test" | "tests"))
 }
@@ -120,7 +115,7 @@ fn is_among_tests(file: &str) -> bool {
 }
 
 fn is_test(file: &str) -> bool {
-    is_among_tests(file) || has_test(stem(file).split(['_', '-']))
+    is_among_tests(file) || has_test(path::stem(file).split(['_', '-']))
 }
 
 /// Takes out the files that define what a file beside other programs does too, since a linker
@@ -195,7 +190,7 @@ pub fn recipe(folder: &str, tree: &[File]) -> String {
     }
     let mut taken = Set::from_iter(library.iter().chain(&testing).cloned());
     for File { path: file, .. } in programs {
-        let wanted = match (stem(file), path::file_name(path::parent(file))) {
+        let wanted = match (path::stem(file), path::file_name(path::parent(file))) {
             ("main", "" | "src" | "source") => name.clone(),
             ("main", folder) => plain_name(folder),
             (stem, _) => plain_name(stem),

@@ -6,7 +6,6 @@ use crate::meson::functions::custom::output_in;
 use crate::meson::functions::no_method;
 use crate::meson::interpreter::{Interpreter, unsupported};
 use crate::meson::objects::Object;
-use crate::meson::paths::{or_dot, stem};
 use crate::meson::{Arg, Call, Value};
 use encoding_rs::Encoding;
 use std::rc::Rc;
@@ -73,11 +72,15 @@ impl Interpreter<'_> {
             "expanduser" => self.expand_home(&text()?).into(),
             "as_posix" => text()?.replace('\\', "/").into(),
             "name" => path::file_name(&text()?).into(),
-            "parent" => or_dot(path::parent(&text()?)).into(),
-            "stem" => stem(path::file_name(&text()?)).into(),
-            "suffix" => text().map(|text| text[stem(&text).len()..].to_owned())?.into(),
-            "replace_suffix" => [stem(&text()?), call.at(1)?.str()?].concat().into(),
-            "relative_to" => or_dot(&path::relative(
+            "parent" => path::or_dot(path::parent(&text()?)).into(),
+            "stem" => path::stem(&text()?).into(),
+            "suffix" => {
+                text().map(|text| text[path::without_extension(&text).len()..].to_owned())?.into()
+            }
+            "replace_suffix" => {
+                [path::without_extension(&text()?), call.at(1)?.str()?].concat().into()
+            }
+            "relative_to" => path::or_dot(&path::relative(
                 &self.real(&place()?),
                 &self.real(&self.place_of(call.at(1)?)?),
             ))

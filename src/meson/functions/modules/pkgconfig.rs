@@ -8,7 +8,6 @@ use crate::meson::functions::{library, needed};
 use crate::meson::interpreter::Interpreter;
 use crate::meson::objects::{Dependency, Library, Object, Origin};
 use crate::meson::options::{FOLDERS, Options};
-use crate::meson::paths::stem;
 use crate::meson::{Arg, Call, Value};
 use crate::model::Goods;
 use std::collections::BTreeSet;
@@ -241,7 +240,7 @@ impl Lists {
                     (binary.own_folder.clone(), binary.names.short.clone())
                 }
                 Linked::Library(Library::Made(custom, index)) => {
-                    let name = stem(path::file_name(&custom.outputs[*index]));
+                    let name = path::stem(&custom.outputs[*index]);
                     (
                         custom.installed[*index].clone(),
                         name.strip_prefix("lib").unwrap_or(name).to_owned(),
