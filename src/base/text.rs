@@ -1,6 +1,7 @@
 //! Wording and quoting.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 /// "did you mean" if a known name is close, or else a short list of them.
 pub fn suggestion<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
@@ -64,6 +65,28 @@ pub fn shell(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 pub fn matcher(pattern: &str) -> impl Fn(&str) -> bool {
     let glob = globset::Glob::new(pattern).ok().map(|glob| glob.compile_matcher());
     move |name| name == pattern || glob.as_ref().is_some_and(|glob| glob.is_match(name))
+}
+
+/// The items between commas, trimmed, without the empty ones.
+pub fn comma_separated(text: &str) -> impl Iterator<Item = &str> {
+    text.split(',').map(str::trim).filter(|item| !item.is_empty())
+}
+
+/// The runs of letters, digits and `_`.
+pub fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// Where `part`, which is a slice of `whole`, lies in it.
+pub fn range_in(whole: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - whole.as_ptr().addr();
+    start..start + part.len()
+}
+
+/// The first of `wish`, `wish_2`, `wish_3` and so on that is free.
+pub fn free_name(wish: &str, is_free: impl FnMut(&String) -> bool) -> String {
+    let numbered = (2..).map(|number| format!("{wish}_{number}"));
+    std::iter::once(wish.to_owned()).chain(numbered).find(is_free).expect("numbers never end")
 }
 
 pub fn is_c_identifier(name: &str) -> bool {

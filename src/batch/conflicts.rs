@@ -1,7 +1,7 @@
 //! Reads from a compiler's output which files of a unit do not mean there what they mean alone.
 
 use crate::base::preprocessor::line_marker;
-use crate::base::{Map, Set, path};
+use crate::base::{Map, Set, path, text};
 use std::hash::{Hash, Hasher};
 
 /// Each inclusion of a file that is no system header, with a hash of the code that came of it.
@@ -67,11 +67,7 @@ pub fn lasting_pragma(preprocessed: &str) -> Option<String> {
     // For each kind, the setting in force and those that were pushed below it.
     let mut stacks: [Vec<Option<&str>>; 3] = std::array::from_fn(|_| vec![None]);
     for line in preprocessed.lines().filter(|line| line.starts_with("#pragma")) {
-        let words: Vec<&str> = line
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .filter(|word| !word.is_empty())
-            .skip(1)
-            .collect();
+        let words: Vec<&str> = text::words(line).skip(1).collect();
         let (kind, rest) = match &words[..] {
             ["pack", rest @ ..] => (0, rest),
             ["GCC", "visibility", rest @ ..] => (1, rest),
@@ -107,7 +103,7 @@ pub fn redefined_macros(log: &str, files: &[&str]) -> Vec<String> {
                 .rsplit([':'])
                 .next()
                 .and_then(|message| message.split(['"', '\'', '‘', '’']).nth(1));
-            latest = name.filter(|name| crate::base::text::is_c_identifier(name));
+            latest = name.filter(|name| text::is_c_identifier(name));
         } else if line.contains("previous definition") {
             found.extend(latest.take().filter(|_| is_in_source).map(String::from));
         }

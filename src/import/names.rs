@@ -65,8 +65,7 @@ impl Importer<'_> {
                 taken == name && (*other == kind || is_usable(kind) && is_usable(*other))
             })
         };
-        let numbered = (2..).map(|number| format!("{wish}_{number}"));
-        std::iter::once(wish.to_owned()).chain(numbered).find(is_free).expect("numbers never end")
+        text::free_name(wish, is_free)
     }
 
     /// `kind.name` without the kind, unless another table that builds something has that name.

@@ -142,12 +142,7 @@ impl Declared {
 
     fn split(&self, given: &str) -> Vec<String> {
         match self.kind {
-            Type::Array => given
-                .split(',')
-                .map(str::trim)
-                .filter(|word| !word.is_empty())
-                .map(String::from)
-                .collect(),
+            Type::Array => text::comma_separated(given).map(String::from).collect(),
             _ => vec![given.to_owned()],
         }
     }

@@ -386,7 +386,7 @@ fn likely_mistake(
     read_feature: bool,
     locals: &Locals,
 ) -> Option<Error> {
-    let mut words = source.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let mut words = text::words(source);
     let is_tested =
         is_condition || words.clone().any(|word| ["if", "and", "or", "not"].contains(&word));
     if read_feature && is_tested && !words.any(|word| options::FEATURE.contains(&word)) {

@@ -1,7 +1,7 @@
 //! Meson's cross and native files: INI sections whose values are strings, numbers, booleans and
 //! arrays, joined with `+` and `/`.
 
-use crate::base::{Map, Result, SourceFile, Span, limits, path};
+use crate::base::{Map, Result, SourceFile, Span, limits, path, text};
 use crate::recipe::{Data, Entry, Node};
 use std::ops::Range;
 use std::sync::Arc;
@@ -57,10 +57,7 @@ struct Section<'a> {
 }
 
 fn split(file: &Arc<SourceFile>) -> Result<Vec<Section<'_>>> {
-    let range_of = |part: &str| {
-        let start = part.as_ptr().addr() - file.text.as_ptr().addr();
-        start..start + part.len()
-    };
+    let range_of = |part: &str| text::range_in(&file.text, part);
     let (mut sections, mut key_indent) = (Vec::<Section>::new(), usize::MAX);
     for line in file.text.trim_start_matches('\u{feff}').lines() {
         let (indent, line) = (line.len() - line.trim_start().len(), line.trim());
@@ -252,7 +249,7 @@ impl<'a> Parser<'a> {
         if *self.produced > limits::VALUE_SIZE {
             return Err(self.error(&format!(
                 "constants expand past the limit of {}",
-                crate::base::text::size(limits::VALUE_SIZE as u64)
+                text::size(limits::VALUE_SIZE as u64)
             )));
         }
         self.rest.start += word.len();

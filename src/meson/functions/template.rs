@@ -1,6 +1,6 @@
 //! The text of a configured file: a template filled in, or a header written whole.
 
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, text};
 use crate::meson::Value;
 use crate::meson::objects::Configuration;
 
@@ -146,8 +146,7 @@ pub fn fill(
             }
             Format::Cmake(braces) => Ok(substitute_cmake(line, values, braces)),
         };
-        done +=
-            &filled.map_err(|error| (line.as_ptr().addr() - template.as_ptr().addr(), error))?;
+        done += &filled.map_err(|error| (text::range_in(template, line).start, error))?;
     }
     Ok(done)
 }

@@ -1,7 +1,7 @@
 //! Wrap files: where a subproject's sources come from, and what it provides.
 
 use crate::base::path::{self, EntryKind};
-use crate::base::{Error, Map, Result, SourceFile, Span, limits};
+use crate::base::{Error, Map, Result, SourceFile, Span, limits, text};
 use crate::meson::interpreter::{Interpreter, unsupported};
 use crate::model::{Origin, Overlay};
 use crate::recipe::{self, MESON_FILE};
@@ -77,8 +77,7 @@ impl Wrap {
                     *value += text
                 }
                 _ => {
-                    let start = text.as_ptr().addr() - file.text.as_ptr().addr();
-                    let span = Span { file: file.clone(), range: start..start + text.len() };
+                    let span = Span { file: file.clone(), range: text::range_in(&file.text, text) };
                     let (key, value) = text
                         .split_once(['=', ':'])
                         .ok_or_else(|| span.error("expected `key = value`"))?;
@@ -255,7 +254,7 @@ impl Interpreter<'_> {
                 .map(Origin::Folder),
         );
         let patches = get("diff_files").unwrap_or_default();
-        let patches = patches.split(',').map(str::trim).filter(|name| !name.is_empty());
+        let patches = text::comma_separated(&patches);
         let patches = patches.map(|name| inside("packagefiles", name)).collect::<Result<_>>()?;
         Ok(Overlay { name: path::file_name(directory).into(), span: span.clone(), trees, patches })
     }

@@ -146,12 +146,7 @@ impl Declared {
 /// `a,b`, or `['a,b', 'c']` where an item has a comma.
 fn split_list(text: &str) -> Vec<String> {
     let Some(inner) = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else {
-        return text
-            .split(',')
-            .map(str::trim)
-            .filter(|word| !word.is_empty())
-            .map(String::from)
-            .collect();
+        return text::comma_separated(text).map(String::from).collect();
     };
     let quote = inner.chars().find(|c| ['\'', '"'].contains(c)).unwrap_or('\'');
     inner.split(quote).skip(1).step_by(2).map(String::from).collect()

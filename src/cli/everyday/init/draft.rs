@@ -1,7 +1,7 @@
 //! Guesses a recipe: a program for each `main`, and libraries of the rest.
 
 use super::scan::File;
-use crate::base::{Map, Set, path};
+use crate::base::{Map, Set, path, text};
 use crate::model::Language;
 use std::collections::BTreeSet;
 
@@ -195,9 +195,7 @@ pub fn recipe(folder: &str, tree: &[File]) -> String {
             ("main", folder) => plain_name(folder),
             (stem, _) => plain_name(stem),
         };
-        let numbered = (2..).map(|number| format!("{wanted}_{number}"));
-        let mut names = std::iter::once(wanted.clone()).chain(numbered);
-        let program = names.find(|it| taken.insert(it.clone())).expect("the numbers never end");
+        let program = text::free_name(&wanted, |name| taken.insert(name.clone()));
         let own = rivals.iter().filter(|(_, home)| *home == path::parent(file)).map(|it| it.0);
         let used = testing.as_ref().filter(|_| is_test(file)).or(library.as_ref());
         text += &heading("executable", &program);
