@@ -94,12 +94,8 @@ impl Importer<'_> {
         }
         table.list("uses", uses);
         self.set_variables(&mut table, invocation, context)?;
-        let protocol = match test.protocol {
-            Protocol::ExitCode => None,
-            Protocol::GoogleTest => Some("gtest"),
-            Protocol::Tap => Some("tap"),
-        };
-        table.set_some("protocol", protocol);
+        let named = Protocol::NAMES[1..].iter().find(|(_, protocol)| *protocol == test.protocol);
+        table.set_some("protocol", named.map(|(name, _)| *name));
         let suites = test.suites.iter().filter_map(|suite| suite.split_once(':'));
         table.list("suites", suites.map(|(_, suite)| escape(suite)));
         table.set("timeout", invocation.timeout.map_or(0, |timeout| timeout.as_secs()));

@@ -351,6 +351,12 @@ pub enum Protocol {
     Tap,
 }
 
+impl Protocol {
+    /// As recipes and Meson spell them. The first is the default.
+    pub const NAMES: [(&str, Self); 3] =
+        [("exitcode", Self::ExitCode), ("gtest", Self::GoogleTest), ("tap", Self::Tap)];
+}
+
 /// Installs the targets that it uses, and more files.
 #[derive(Debug)]
 pub struct Install {

@@ -24,8 +24,6 @@ pub const LINKAGES: [(&str, Option<Linkage>); 4] = [
 ];
 pub const VISIBILITIES: [(&str, Option<&str>); 3] =
     [("default", None), ("hidden", Some("hidden")), ("protected", Some("protected"))];
-pub const PROTOCOLS: [(&str, Protocol); 3] =
-    [("exitcode", Protocol::ExitCode), ("gtest", Protocol::GoogleTest), ("tap", Protocol::Tap)];
 pub const PRECOMPILE: [(&str, Precompile); 3] =
     [("exact", Precompile::Exact), ("always", Precompile::Always), ("never", Precompile::Never)];
 const HEADERS: [&str; 9] = ["h", "hh", "hpp", "hxx", "h++", "H", "inc", "inl", "def"];
@@ -185,7 +183,7 @@ impl Resolver<'_> {
         let invocation = self.invocation(fields, command, TEST_SECONDS, place, world)?;
         Ok(Test {
             on_target: world.roots().portable(&invocation.command[0]).starts_with("bin/"),
-            protocol: fields.choice("protocol", &PROTOCOLS)?,
+            protocol: fields.choice("protocol", &Protocol::NAMES)?,
             invocation,
             alone: false,
             suites: fields.list("suites")?,

@@ -1,7 +1,7 @@
 //! The words that the resolver knows, for editors and shells to offer.
 
 use super::{embeds, externals, machines, options, packages, profile, targets, tools};
-use crate::model::Language;
+use crate::model::{Language, Protocol};
 use crate::recipe::Kind;
 use crate::spirv::Expected;
 
@@ -31,7 +31,7 @@ pub fn of_key(kind: Kind, key: &str) -> Option<Vec<&'static str>> {
         (Kind::Package, "link") => words(&packages::LINKS),
         (Kind::Probe, "language") => Language::ALL.map(Language::key).into(),
         (Kind::Profile, "optimization") => profile::LEVELS.into(),
-        (Kind::Test, "protocol") => words(&targets::PROTOCOLS),
+        (Kind::Test, "protocol") => words(&Protocol::NAMES),
         _ => return None,
     })
 }

@@ -49,11 +49,10 @@ impl Interpreter<'_> {
             let check = ["/bin/sh", "-c", script, &status.to_string()].map(String::from);
             command.words.splice(..0, check.into_iter().chain(runner));
         }
-        let protocol = match call.string("protocol")?.as_deref() {
-            None | Some("exitcode") => Protocol::ExitCode,
-            Some("gtest") => Protocol::GoogleTest,
-            Some("tap") => Protocol::Tap,
-            Some(other) => return Err(unsupported(&format!("the test protocol `{other}`"))),
+        let name = call.string("protocol")?.unwrap_or_else(|| Protocol::NAMES[0].0.into());
+        let Some((_, protocol)) = Protocol::NAMES.into_iter().find(|(known, _)| *known == name)
+        else {
+            return Err(unsupported(&format!("the test protocol `{name}`")));
         };
         let project =
             if self.parents.is_empty() { &self.project.name } else { &self.project.subproject };
