@@ -75,9 +75,10 @@ pub fn render(
         let mut flags = Vec::new();
         for id in ids.iter().filter(|id| module(id).is_none()) {
             let target = &project[*id];
+            let home = || folders.get(id).ok_or_else(|| not_installed(&package.name, target));
             let mut own = &[][..];
             if let Body::Binary(binary) = &target.body {
-                let folder = folders.get(id).ok_or_else(|| not_installed(&package.name, target))?;
+                let folder = home()?;
                 flags.extend([
                     format!("-L{}", from_prefix(folder)),
                     format!("-l{}", word(&target.name)),
@@ -90,12 +91,12 @@ pub fn render(
             }
             if let Body::External(external) = &target.body {
                 for file in external.archives().chain(external.shared_libraries()) {
-                    folders.get(id).ok_or_else(|| not_installed(&package.name, target))?;
+                    home()?;
                     flags.push(from_prefix(&installing.folder(file)));
                 }
             }
             if let Body::Product(product) = &target.body {
-                let folder = folders.get(id).ok_or_else(|| not_installed(&package.name, target))?;
+                let folder = home()?;
                 flags.push(format!(
                     "{}/{}",
                     from_prefix(folder),

@@ -92,32 +92,18 @@ impl Names {
             Link::Input(word, _) | Link::Installed(word) => {
                 self.find(word, &BUILDABLE).unwrap_or_default()
             }
-            Link::Mentioned(kind, name) => self.exactly(*kind, name),
-            Link::Tool(name) => self.exactly(Kind::Executable, name),
+            Link::Mentioned(kind, name) => self.called(name, &[*kind]),
+            Link::Tool(name) => self.called(name, &[Kind::Executable]),
         };
         found.into_iter().filter_map(|(_, id)| id).collect()
     }
 
-    fn exactly(&self, wanted: Kind, name: &str) -> Vec<(Kind, Option<TargetId>)> {
-        self.0
-            .get(name)
-            .into_iter()
-            .flatten()
-            .copied()
-            .filter(|(kind, _)| *kind == wanted)
-            .collect()
+    fn called(&self, name: &str, kinds: &[Kind]) -> Vec<(Kind, Option<TargetId>)> {
+        let all = self.0.get(name).into_iter().flatten();
+        all.copied().filter(|(kind, _)| kinds.contains(kind)).collect()
     }
 
     fn find(&self, word: &Word, kinds: &[Kind]) -> Result<Vec<(Kind, Option<TargetId>)>> {
-        let of = |name: &str, kinds: &[Kind]| -> Vec<_> {
-            self.0
-                .get(name)
-                .into_iter()
-                .flatten()
-                .copied()
-                .filter(|(kind, _)| kinds.contains(kind))
-                .collect()
-        };
         let qualified =
             word.text.split_once('.').and_then(|(kind, name)| Some((Kind::named(kind)?, name)));
         let (name, kinds) = match &qualified {
@@ -133,12 +119,12 @@ impl Names {
                 self.0.range(start.to_owned()..).take_while(|(name, _)| name.starts_with(start));
             let mut found: Vec<_> = near
                 .filter(|(name, _)| matcher.is_match(name))
-                .flat_map(|(name, _)| of(name, kinds))
+                .flat_map(|(name, _)| self.called(name, kinds))
                 .collect();
             found.sort_by_key(|(_, id)| *id);
             return Ok(found);
         }
-        match of(name, kinds) {
+        match self.called(name, kinds) {
             found if found.is_empty() => {
                 let known = self
                     .0
@@ -184,8 +170,8 @@ impl Names {
             Link::Input(word, missing) => {
                 (self.find(word, &BUILDABLE).map_err(|_| missing.clone())?, Reach::Order)
             }
-            Link::Mentioned(kind, name) => (self.exactly(*kind, name), Reach::Order),
-            Link::Tool(name) => (self.exactly(Kind::Executable, name), Reach::Order),
+            Link::Mentioned(kind, name) => (self.called(name, &[*kind]), Reach::Order),
+            Link::Tool(name) => (self.called(name, &[Kind::Executable]), Reach::Order),
             Link::Installed(word) => (self.find(word, &BUILDABLE)?, Reach::Private),
         };
         Ok(found.into_iter().filter_map(|(_, id)| Some(Use { target: id?, reach })).collect())

@@ -216,6 +216,12 @@ impl<'a> Fields<'a> {
         Ok(entries.into_values().collect())
     }
 
+    /// Those of the variables under `pass_env` that are set.
+    pub fn passed_variables(&self, world: &dyn World) -> Step<Vec<(String, String)>> {
+        let names = self.list("pass_env")?.into_iter();
+        Ok(names.filter_map(|name| world.passed(&name).map(|value| (name, value))).collect())
+    }
+
     pub fn require(&self) -> Step<()> {
         let that = self.table.body.get("that").expect("the schema requires it");
         if self.scope.condition(that, &self.parts[0].1)? {

@@ -37,16 +37,10 @@ impl Resolver<'_> {
             }
             // A file keeps the part of its path that the pattern matched.
             let base = place.portable(&word.text[..glob::fixed_length(&word.text, place, world)]);
-            let named = |file: String| {
-                (path::below(&file, &base).unwrap_or(path::file_name(&file)).to_owned(), file)
-            };
-            files.extend(
-                found
-                    .into_iter()
-                    .filter(|file| !excluded.contains(file))
-                    .map(named)
-                    .map(|(name, file)| (file, name)),
-            );
+            for file in found.into_iter().filter(|file| !excluded.contains(file)) {
+                let name = path::below(&file, &base).unwrap_or(path::file_name(&file)).to_owned();
+                files.push((file, name));
+            }
         }
         let pkg_config = fields.has("pkg_config").then(|| self.pkg_config(fields)).transpose()?;
         Ok(Install { to: to.map(|to| path::tidy(&to)), files, pkg_config })

@@ -51,10 +51,7 @@ impl Resolver<'_> {
             }
             programs.push((name.text, command));
         }
-        let passed = fields.list("pass_env")?.into_iter();
-        let variables = Vec::from_iter(
-            passed.filter_map(|name| world.passed(&name).map(|value| (name, value))),
-        );
+        let variables = fields.passed_variables(world)?;
         let is_recipes = |given: &&Given| {
             self.declared.contains_key(&(Kind::Option, options::canonical(&given.name)))
         };

@@ -208,11 +208,7 @@ impl Resolver<'_> {
         };
         let mut command = vec![self.find_command(&program.text, &program.span, place, world)?];
         command.extend(arguments.iter().map(|word| word.text.clone()));
-        let passed = fields
-            .list("pass_env")?
-            .into_iter()
-            .filter_map(|name| world.passed(&name).map(|value| (name, value)));
-        let mut environment: Vec<_> = passed.collect();
+        let mut environment = fields.passed_variables(world)?;
         for (name, value) in fields.map("env")? {
             if name.text.is_empty() || name.text.contains('=') {
                 return Err(name

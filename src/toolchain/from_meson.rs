@@ -1,6 +1,6 @@
 //! Says what a Meson cross or native file means, in the keys of a toolchain file.
 
-use crate::base::{Error, Result, Span};
+use crate::base::{Result, Span};
 use crate::recipe::{Data, Entry, Node};
 
 /// Names and values.
@@ -31,30 +31,15 @@ pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, MesonOptions)
             );
         }
         for Entry { key, value, .. } in table.into_entries()? {
-            let prefixed = |prefix: &str| {
-                {
-                    // Several standards are in the order of preference.
-                    let first = value
-                        .items()
-                        .first()
-                        .unwrap_or(&value)
-                        .text()?
-                        .split(',')
-                        .next()
-                        .filter(|name| *name != "none");
-                    Ok::<_, Error>(list(
-                        Vec::from_iter(first.map(|name| format!("{prefix}{name}"))),
-                        &value.span,
-                    ))
-                }
-            };
             let (place, value): (&[&str], _) = match (section.as_str(), key.as_str()) {
                 ("binaries", "c" | "cpp" | "ar" | "strip") => (&["tools", &key], as_list(value)),
                 ("binaries", "pkg-config" | "pkgconfig") => {
                     (&["tools", "pkg_config"], as_list(value))
                 }
                 ("binaries", "exe_wrapper") => (&["target", "runner"], as_list(value)),
-                ("binaries", "c_ld" | "cpp_ld") => (&["flags", "link"], prefixed("-fuse-ld=")?),
+                ("binaries", "c_ld" | "cpp_ld") => {
+                    (&["flags", "link"], as_option("-fuse-ld=", &value)?)
+                }
                 ("binaries", _) => (&["programs", &key], as_list(value)),
                 ("host_machine", "endian" | "cpu") => (&["target", &key], value),
                 ("properties" | "built-in options", "c_args") => {
@@ -66,8 +51,8 @@ pub fn convert(sections: Vec<Entry>, span: &Span) -> Result<(Node, MesonOptions)
                 ("properties" | "built-in options", "c_link_args" | "cpp_link_args") => {
                     (&["flags", "link"], as_flags(value)?)
                 }
-                ("built-in options", "c_std") => (&["flags", "c"], prefixed("-std=")?),
-                ("built-in options", "cpp_std") => (&["flags", "cpp"], prefixed("-std=")?),
+                ("built-in options", "c_std") => (&["flags", "c"], as_option("-std=", &value)?),
+                ("built-in options", "cpp_std") => (&["flags", "cpp"], as_option("-std=", &value)?),
                 ("built-in options", "pkg_config_path") => {
                     (&["pkg_config", "path"], as_list(value))
                 }
@@ -109,6 +94,13 @@ fn list(words: Vec<String>, span: &Span) -> Node {
 
 fn as_list(value: Node) -> Node {
     if let Data::Text(text) = value.data { list(vec![text], &value.span) } else { value }
+}
+
+/// `option` with the first of several values, which are in the order of preference.
+fn as_option(option: &str, value: &Node) -> Result<Node> {
+    let first = value.items().first().unwrap_or(value).text()?.split(',').next();
+    let flag = first.filter(|name| *name != "none").map(|name| format!("{option}{name}"));
+    Ok(list(Vec::from_iter(flag), &value.span))
 }
 
 fn as_flags(value: Node) -> Result<Node> {
