@@ -210,7 +210,7 @@ impl Interpreter<'_> {
                         .iter_mut()
                         .for_each(|library| *library = library.pick(kind == "as_static"))
                 };
-                let mut copy = if call.flag("recursive")? == Some(true) {
+                let mut copy = if call.is_on("recursive")? {
                     dependency.changed(&pick)
                 } else {
                     (**dependency).clone()
@@ -222,10 +222,7 @@ impl Interpreter<'_> {
                 const PARTS: [&str; 5] =
                     ["compile_args", "link_args", "links", "includes", "sources"];
                 call.only(&PARTS)?;
-                let kept = PARTS
-                    .iter()
-                    .map(|part| Ok(call.flag(part)? == Some(true)))
-                    .collect::<Result<Vec<_>>>()?;
+                let kept = PARTS.iter().map(|part| call.is_on(part)).collect::<Result<Vec<_>>>()?;
                 let keep = |it: &mut Dependency| {
                     it.compile.retain(|_| kept[0]);
                     it.link.retain(|_| kept[1]);

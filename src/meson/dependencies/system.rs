@@ -76,7 +76,7 @@ impl Interpreter<'_> {
         {
             return Err(unsupported(&format!("finding a dependency with `{}`", wanted.method)));
         }
-        let with_main = wanted.call.flag("main")? == Some(true);
+        let with_main = wanted.call.is_on("main")?;
         let packages = match name.as_str() {
             "threads" => return Ok(Some(threads())),
             "llvm" => return self.find_llvm(wanted),

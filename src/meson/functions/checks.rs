@@ -139,7 +139,7 @@ impl Interpreter<'_> {
         let folders =
             self.includes(call)?.iter().flat_map(|includes| self.include_flags(includes)).collect();
         check.compile.splice(..0, [folders, compile].concat());
-        if call.flag("no_builtin_args")? != Some(true) {
+        if !call.is_on("no_builtin_args")? {
             check.compile.extend(self.dialect(
                 language,
                 side,
@@ -147,7 +147,7 @@ impl Interpreter<'_> {
                 &call.span,
             )?);
         }
-        check.compile.extend((call.flag("werror")? == Some(true)).then(|| "-Werror".into()));
+        check.compile.extend(call.is_on("werror")?.then(|| "-Werror".into()));
         let (others, for_linking) = split_by_stage(self.flags(call, "args")?);
         check.compile.extend(others);
         check.link.splice(..0, [for_linking, link].concat());

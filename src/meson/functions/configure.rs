@@ -101,12 +101,7 @@ impl Interpreter<'_> {
         let output = output_in(&self.output_folder(call)?, &name)?;
         self.make_folder(path::parent(&output));
         let executable = inputs.first().is_some_and(|input| self.is_program(input));
-        match (
-            call.get("configuration"),
-            call.get("command"),
-            call.flag("copy")? == Some(true),
-            &inputs[..],
-        ) {
+        match (call.get("configuration"), call.get("command"), call.is_on("copy")?, &inputs[..]) {
             (Some(values), None, false, []) => {
                 let format = call.string("output_format")?.unwrap_or_else(|| "c".into());
                 let text = template::header(
@@ -188,7 +183,7 @@ impl Interpreter<'_> {
             environment,
             timeout: None,
         };
-        let capture = call.flag("capture")? == Some(true);
+        let capture = call.is_on("capture")?;
         self.configured.files.remove(output);
         self.run_now("the command", invocation, &call.span, true, Some((output, capture))).map(drop)
     }
@@ -261,8 +256,7 @@ impl Interpreter<'_> {
         )?;
         self.configure(&output, text.replace(&mark, &tag).into(), false);
         let outputs = vec![output];
-        let installed =
-            self.install_outputs(&outputs, call.flag("install")? == Some(true), call)?;
+        let installed = self.install_outputs(&outputs, call.is_on("install")?, call)?;
         Ok(Object::Custom(Rc::new(Custom { id: None, outputs, installed })).into())
     }
 }

@@ -76,8 +76,7 @@ impl Interpreter<'_> {
     ) -> Result<Rc<Custom>> {
         let outputs = step.outputs.clone();
         outputs.iter().for_each(|output| self.make_folder(path::parent(output)));
-        let installed =
-            self.install_outputs(&outputs, call.flag("install")? == Some(true), call)?;
+        let installed = self.install_outputs(&outputs, call.is_on("install")?, call)?;
         let default = default || installed.iter().any(Option::is_some);
         let id = self.declare(Declared::new(name, &call.span, What::Step(step), default));
         Ok(Rc::new(Custom { id: Some(id), outputs, installed }))
@@ -139,7 +138,7 @@ impl Interpreter<'_> {
             Placeholders { inputs: &inputs, outputs: &outputs, others }.fill_all(&command.words)?;
         // Meson does this for Windows, and everywhere.
         command.words.iter_mut().for_each(|word| *word = word.replace('\\', "/"));
-        if call.flag("feed")? == Some(true) {
+        if call.is_on("feed")? {
             let [input] = &inputs[..] else {
                 return Err(Error::invalid("`feed` takes exactly one input"));
             };
@@ -150,7 +149,7 @@ impl Interpreter<'_> {
         command.needs.extend(
             self.inputs(&[call.list("depends"), call.list("depend_files")].concat(), &private)?,
         );
-        let stdout = (call.flag("capture")? == Some(true)).then(|| outputs[0].clone());
+        let stdout = call.is_on("capture")?.then(|| outputs[0].clone());
         let name =
             call.positional.first().map_or(Ok(path::file_name(&outputs[0])), Arg::str)?.to_owned();
         let default = call.flag("build_by_default")?.or(call.flag("build_always")?) == Some(true);

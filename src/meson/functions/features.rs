@@ -32,7 +32,7 @@ impl Need {
     pub fn without(self, call: &Call, error: Error, absent: Value) -> Result<Value> {
         match self {
             Self::Required => Err(error),
-            _ if call.flag("disabler")? == Some(true) => Ok(Value::Disabler),
+            _ if call.is_on("disabler")? => Ok(Value::Disabler),
             _ => Ok(absent),
         }
     }

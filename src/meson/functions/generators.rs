@@ -67,7 +67,7 @@ impl Interpreter<'_> {
             ));
         }
         let (arguments, depfile) = (call.strings("arguments")?, call.string("depfile")?);
-        let capture = call.flag("capture")? == Some(true);
+        let capture = call.is_on("capture")?;
         Ok(Object::Generator(Rc::new(Generator { program, arguments, outputs, depfile, capture }))
             .into())
     }

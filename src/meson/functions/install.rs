@@ -51,9 +51,8 @@ impl Interpreter<'_> {
 
     /// Installs a file of the sources, or what a target makes.
     fn deliver_file(&mut self, folder: &str, name: &str, file: &File, call: &Call) -> Result<()> {
-        let link = (call.flag("follow_symlinks")? == Some(false))
-            .then(|| self.world().link_target(&file.path))
-            .flatten();
+        let link =
+            call.is_off("follow_symlinks")?.then(|| self.world().link_target(&file.path)).flatten();
         let mode = self.mode(call)?;
         self.deliver(folder, name, link.map_or(Goods::File(file.path.clone()), Goods::Link), mode);
         Ok(())
@@ -101,7 +100,7 @@ impl Interpreter<'_> {
 
     /// The name that a file keeps in its new folder.
     fn kept_name(file: &File, call: &Call) -> Result<String> {
-        let is_whole = call.flag("preserve_path")? == Some(true);
+        let is_whole = call.is_on("preserve_path")?;
         Ok(if is_whole { &file.written } else { path::file_name(&file.written) }.to_owned())
     }
 
@@ -175,9 +174,9 @@ impl Interpreter<'_> {
         let goods = Goods::Tree {
             folder: self.locate(written),
             except: except.iter().map(|path| path::tidy(path)).collect(),
-            follow_links: call.flag("follow_symlinks")? != Some(false),
+            follow_links: !call.is_off("follow_symlinks")?,
         };
-        let name = if call.flag("strip_directory")? == Some(true) {
+        let name = if call.is_on("strip_directory")? {
             ""
         } else {
             path::file_name(written.trim_end_matches('/'))

@@ -89,7 +89,7 @@ impl Interpreter<'_> {
     fn add_script(&mut self, call: &Call) -> Result<Value> {
         call.only(&["skip_if_destdir", "install_tag", "dry_run"])?;
         let mut command = self.command(&call.positional, true)?;
-        if call.flag("skip_if_destdir")? == Some(true) {
+        if call.is_on("skip_if_destdir")? {
             let guard = ["/bin/sh", "-c", r#"[ -n "$DESTDIR" ] || exec "$0" "$@""#];
             command.words.splice(..0, guard.map(String::from));
         }

@@ -75,10 +75,8 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("import", |it, call| it.import(call)),
     ("include_directories", |it, call| {
         call.only(&["is_system"])?;
-        Ok(Object::Includes(
-            it.include_directories(&call.positional, call.flag("is_system")? == Some(true))?,
-        )
-        .into())
+        Ok(Object::Includes(it.include_directories(&call.positional, call.is_on("is_system")?)?)
+            .into())
     }),
     ("install_data", |it, call| it.install_data(call)),
     ("install_emptydir", |it, call| it.install_emptydir(call)),
@@ -163,7 +161,7 @@ pub fn no_method(owner: &str, call: &Call) -> Error {
 
 /// The keyword `native`.
 pub fn side_of(call: &Call) -> Result<Side> {
-    Ok(if call.flag("native")? == Some(true) { Side::Build } else { Side::Host })
+    Ok(if call.is_on("native")? { Side::Build } else { Side::Host })
 }
 
 pub fn strings(words: impl IntoIterator<Item = impl AsRef<str>>) -> Value {

@@ -319,14 +319,9 @@ impl Interpreter<'_> {
             environment,
             timeout: None,
         };
-        let mut ran = self.run_now(
-            "the command",
-            invocation,
-            &call.span,
-            call.flag("check")? == Some(true),
-            None,
-        )?;
-        if call.flag("capture")? == Some(false) {
+        let mut ran =
+            self.run_now("the command", invocation, &call.span, call.is_on("check")?, None)?;
+        if call.is_off("capture")? {
             (ran.stdout, ran.stderr) = Default::default();
         }
         Ok(Object::Ran(Rc::new(ran)).into())

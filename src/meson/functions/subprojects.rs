@@ -48,7 +48,7 @@ impl Subproject {
 impl Interpreter<'_> {
     pub(super) fn subproject(&mut self, call: &Call) -> Result<Value> {
         call.only(&["default_options", "required", "version", "native"]).and(call.arity(1, 1))?;
-        if self.is_cross() && call.flag("native")? == Some(true) {
+        if self.is_cross() && call.is_on("native")? {
             return Err(unsupported("a subproject for the build machine"));
         }
         let (name, need) = (call.at(0)?.str()?, Need::of(call, Need::Required)?);

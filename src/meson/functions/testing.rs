@@ -80,7 +80,7 @@ impl Interpreter<'_> {
             suites: suites.collect(),
             should_fail: call.flag("should_fail")?.or(call.flag("expected_fail")?) == Some(true),
             protocol,
-            alone: call.flag("is_parallel")? == Some(false),
+            alone: call.is_off("is_parallel")?,
             on_target: command.on_target,
         };
         let declared = Declared::new(
@@ -129,7 +129,7 @@ impl Interpreter<'_> {
             "is_default",
             "timeout_multiplier",
         ])?;
-        if call.flag("is_default")? == Some(true) && self.parents.is_empty() {
+        if call.is_on("is_default")? && self.parents.is_empty() {
             let wrapper = call.list("exe_wrapper");
             self.plan.test_setup = Some(Rc::new(Setup {
                 wrapper: if wrapper.is_empty() {

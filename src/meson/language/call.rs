@@ -145,6 +145,16 @@ impl<O: Object> Call<O> {
         self.keyword(key, Arg::bool)
     }
 
+    /// Whether the keyword is given as `true`.
+    pub fn is_on(&self, key: &str) -> Result<bool> {
+        Ok(self.flag(key)? == Some(true))
+    }
+
+    /// Whether the keyword is given as `false`.
+    pub fn is_off(&self, key: &str) -> Result<bool> {
+        Ok(self.flag(key)? == Some(false))
+    }
+
     pub fn int(&self, key: &str) -> Result<Option<i64>> {
         self.keyword(key, Arg::int)
     }

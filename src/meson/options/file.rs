@@ -57,7 +57,7 @@ fn declared(call: &Call) -> Result<Declared> {
         })?;
     }
     option.description = call.string("description")?.unwrap_or_default();
-    option.yields = call.flag("yield")?.unwrap_or(false);
+    option.yields = call.is_on("yield")?;
     option.successor = match call.get("deprecated").map(|arg| &arg.value) {
         Some(Value::Str(other)) => {
             Successor { option: Some(other.to_string()), values: Vec::new() }

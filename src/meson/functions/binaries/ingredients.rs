@@ -124,7 +124,7 @@ impl Interpreter<'_> {
         all.with.iter_mut().for_each(|library| *library = library.pick(statically));
         all.whole.iter_mut().for_each(|library| *library = library.pick(true));
         if blueprint.is_static() {
-            all.bundle(call.flag("install")? == Some(true))?;
+            all.bundle(call.is_on("install")?)?;
         }
         let needs_pic = blueprint.linkage == Linkage::Shared && !blueprint.is_for_windows();
         if let Some(archive) =

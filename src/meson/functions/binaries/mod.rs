@@ -46,7 +46,7 @@ impl Blueprint<'_> {
     /// Whether modules may use the symbols of an executable.
     fn exports(&self) -> Result<bool> {
         let has_import_library = self.call.get("implib").is_some_and(|it| it.value != false.into());
-        Ok(self.call.flag("export_dynamic")? == Some(true) || has_import_library)
+        Ok(self.call.is_on("export_dynamic")? || has_import_library)
     }
 
     /// Whether its code is for a shared library, and whether it is for an executable that can move.
@@ -71,7 +71,7 @@ impl Blueprint<'_> {
         let is_beside_programs = self.linkage == Linkage::Executable
             || self.is_for_windows() && !self.is_static() && !self.is_module;
         let usual = self.options.folder(if is_beside_programs { "bindir" } else { "libdir" });
-        let is_installed = self.call.flag("install")? == Some(true);
+        let is_installed = self.call.is_on("install")?;
         let folder = given.clone().unwrap_or(Some(usual)).filter(|_| is_installed);
         Ok((folder.map(|folder| self.options.installed(&folder)), given.flatten()))
     }
@@ -95,7 +95,7 @@ impl Interpreter<'_> {
         if unity == "on" || unity == "subprojects" && !self.parents.is_empty() {
             return Err(unsupported("unity builds"));
         }
-        if call.flag("prelink")? == Some(true) {
+        if call.is_on("prelink")? {
             return Err(unsupported("`prelink`"));
         }
         self.project.has_target = true;
@@ -155,7 +155,7 @@ impl Interpreter<'_> {
             (leading[language], arguments[language]) = self.compile_flags(blueprint, language)?;
         }
         let linking = self.linking(blueprint, &all, &sorted)?;
-        let implicit = call.flag("implicit_include_directories")? != Some(false);
+        let implicit = !call.is_off("implicit_include_directories")?;
         let own = [self.source_folder(), self.build_folder()].into_iter().filter(|_| implicit);
         let search = Search {
             made: sorted.folders.into_iter().filter(|_| implicit).collect(),
@@ -163,7 +163,7 @@ impl Interpreter<'_> {
             own: own.chain(sorted.has_private.then_some(private)).collect(),
         };
         let (installed, own_folder) = blueprint.folders()?;
-        let default = installed.is_some() || call.flag("build_by_default")? != Some(false);
+        let default = installed.is_some() || !call.is_off("build_by_default")?;
         let binary = Rc::new(Binary {
             id: self.plan.targets.len(),
             name: name.into(),

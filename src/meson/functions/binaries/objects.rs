@@ -34,9 +34,7 @@ impl Interpreter<'_> {
                 }))
                 .into()
             }
-            "extract_all_objects" => {
-                extracted(binary.extract_all(call.flag("recursive")? == Some(true)))
-            }
+            "extract_all_objects" => extracted(binary.extract_all(call.is_on("recursive")?)),
             "extract_objects" => {
                 let mut objects = Vec::new();
                 for arg in &call.positional {

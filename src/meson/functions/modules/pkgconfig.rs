@@ -270,7 +270,7 @@ fn variable_lines(lists: &Lists, prefix: &str, options: &Options, call: &Call) -
     let is_named =
         |name: &str| own.iter().any(|(_, value)| value.starts_with(&format!("${{{name}}}")));
     let is_defined = |name: &str| own.iter().any(|(known, _)| known == name);
-    let has_code = call.flag("dataonly")? != Some(true);
+    let has_code = !call.is_on("dataonly")?;
     let is_needed = |name: &&str| match *name {
         _ if is_defined(name) => false,
         "prefix" => has_code || FOLDERS.iter().any(|name| is_named(name) && !is_defined(name)),
@@ -325,7 +325,7 @@ impl Interpreter<'_> {
         lists.cflags.extend(call.strings("extra_cflags")?);
         lists.remove_repeats();
 
-        let has_code = call.flag("dataonly")? != Some(true);
+        let has_code = !call.is_on("dataonly")?;
         let usual = main_binary
             .and_then(|it| it.own_folder.clone())
             .unwrap_or_else(|| options.folder(if has_code { "libdir" } else { "datadir" }));

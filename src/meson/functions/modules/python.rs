@@ -72,7 +72,7 @@ impl Interpreter<'_> {
             .as_str()
             .ok_or_else(|| Error::invalid(format!("`{}` cannot describe itself", python.path)))?;
         let install_folder = || {
-            let kind = if call.flag("pure")? == Some(false) { "platlib" } else { "purelib" };
+            let kind = if call.is_off("pure")? { "platlib" } else { "purelib" };
             let chosen = Some(self.project.options.text(&format!("python.{kind}dir")))
                 .filter(|it| !it.is_empty());
             let folder = chosen.unwrap_or_else(|| {
@@ -103,7 +103,7 @@ impl Interpreter<'_> {
             "get_install_dir" => (install_folder()? + "/").into(),
             "install_sources" => self.install_files(&install_folder()?, call)?,
             "dependency" => {
-                let embeds = call.flag("embed")? == Some(true);
+                let embeds = call.is_on("embed")?;
                 let name = &format!("python-{version}{}", if embeds { "-embed" } else { "" });
                 let wanted = Wanted {
                     name,

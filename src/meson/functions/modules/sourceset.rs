@@ -82,8 +82,7 @@ impl Interpreter<'_> {
             "all_sources" => return Ok(apply(&rules.borrow(), None)?[0].clone()),
             "all_dependencies" => return Ok(apply(&rules.borrow(), None)?[1].clone()),
             "apply" => {
-                let (values, is_strict) =
-                    (values_of(call.at(0)?)?, call.flag("strict")? != Some(false));
+                let (values, is_strict) = (values_of(call.at(0)?)?, !call.is_off("strict")?);
                 let is_on = |name: &Arg| match values.get(name.str()?) {
                     Some((value, _)) => Ok(crate::meson::functions::template::is_set(value)),
                     None if is_strict => {
