@@ -7,7 +7,7 @@ use super::language::{Host, Variables};
 use super::objects::{Dependency, Object, Program, Side};
 use super::options::{Assignment, Options};
 use super::{Call, Task, Value};
-use crate::base::{Digest, Error, Map, Result, Set, Span};
+use crate::base::{Digest, Error, Map, Result, Set, Span, limits};
 use crate::model::{Configured, Frozen, Invocation, Language, Parcel, PerLanguage};
 use crate::probe::{Finder, World};
 use std::cell::RefCell;
@@ -167,6 +167,15 @@ impl<'a> Interpreter<'a> {
 pub fn unsupported(what: &str) -> Error {
     Error::invalid(format!("tepui does not support {what}"))
         .hint("`docs/meson.md` lists what it supports")
+}
+
+/// The depth of what holds others of these depths. `relation` says how, for the error.
+pub fn depth_above(others: impl Iterator<Item = usize>, relation: &str) -> Result<usize> {
+    let (depth, limit) = (1 + others.max().unwrap_or(0), limits::MESON_CHAIN);
+    if depth > limit {
+        return Err(Error::invalid(format!("{relation} past the limit of {limit}")));
+    }
+    Ok(depth)
 }
 
 impl Host for Interpreter<'_> {

@@ -1,8 +1,8 @@
 //! `declare_dependency()`, and the methods of every dependency.
 
-use crate::base::{Error, Result, Set, limits, path};
+use crate::base::{Error, Result, Set, path};
 use crate::meson::functions::{libraries, no_method};
-use crate::meson::interpreter::Interpreter;
+use crate::meson::interpreter::{Interpreter, depth_above};
 use crate::meson::objects::{Dependency, Includes, Object, Origin, Source};
 use crate::meson::{Arg, Call, Value};
 use indexmap::IndexMap;
@@ -127,13 +127,7 @@ impl Interpreter<'_> {
     pub fn declare_dependency(&mut self, call: &Call) -> Result<Value> {
         call.only(&KEYWORDS).and(call.arity(0, 0))?;
         let nested = dependencies(&call.list("dependencies"))?;
-        let depth = 1 + nested.iter().map(|it| it.depth).max().unwrap_or(0);
-        if depth > limits::MESON_CHAIN {
-            return Err(Error::invalid(format!(
-                "dependencies hold each other past the limit of {}",
-                limits::MESON_CHAIN
-            )));
-        }
+        let depth = depth_above(nested.iter().map(|it| it.depth), "dependencies hold each other")?;
         let extracted = |arg: Arg| match arg.object() {
             Some(Object::Extracted(objects)) => Ok(objects.clone()),
             _ => Err(arg.expected("extracted objects")),

@@ -40,6 +40,7 @@ const KEYWORDS: [&str; 20] = [
 ];
 
 /// One name that is looked for.
+#[derive(Clone, Copy)]
 pub struct Wanted<'a> {
     pub name: &'a str,
     pub side: Side,
@@ -121,16 +122,9 @@ impl Interpreter<'_> {
         let (versions, method) =
             (call.strings("version")?, call.string("method")?.unwrap_or_else(|| "auto".into()));
         let (side, statically) = (side_of(call)?, call.flag("static")?);
-        let all = Vec::from_iter(names.iter().map(|name| Wanted {
-            name,
-            side,
-            statically,
-            versions: &versions,
-            method: &method,
-            call,
-        }));
         let nameless =
             Wanted { name: "", side, statically, versions: &versions, method: &method, call };
+        let all = Vec::from_iter(names.iter().map(|name| Wanted { name, ..nameless }));
         let found =
             if need == Need::Unwanted { None } else { self.look_for(&all, &nameless, need)? };
         let hint = call.string("not_found_message")?.unwrap_or_else(|| {
@@ -191,19 +185,21 @@ impl Interpreter<'_> {
         let given = call.strings("fallback")?;
         let allowed =
             if call.get("fallback").is_some() { Some(false) } else { call.flag("allow_fallback")? };
+        let is_there =
+            |name: &str| self.subprojects.get(name).is_some_and(|it| it.variables.is_some());
         let provider =
             all.iter().find_map(|wanted| self.wraps.provider(wanted.name)).filter(|(name, _)| {
-                let is_there = self.subprojects.get(name).is_some_and(|it| it.variables.is_some());
                 allowed.unwrap_or(
-                    is_forced || self.forces_fallback(name) || need == Need::Required || is_there,
+                    is_forced
+                        || self.forces_fallback(name)
+                        || need == Need::Required
+                        || is_there(name),
                 )
             });
         let fallback = given.first().map(|name| (name.clone(), given.get(1).cloned())).or(provider);
-        is_forced = fallback.as_ref().is_some_and(|(name, _)| {
-            is_forced
-                || self.forces_fallback(name)
-                || self.subprojects.get(name).is_some_and(|it| it.variables.is_some())
-        });
+        is_forced = fallback
+            .as_ref()
+            .is_some_and(|(name, _)| is_forced || self.forces_fallback(name) || is_there(name));
         let mut unsuitable = None;
         for wanted in all.iter().filter(|_| !is_forced) {
             match self.find_on_system(wanted)? {

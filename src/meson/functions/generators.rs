@@ -2,9 +2,9 @@
 
 use super::commands::{Placeholders, Words};
 use super::custom::output_in;
-use crate::base::{Error, Result, Span, limits, path};
+use crate::base::{Error, Result, Span, path};
 use crate::meson::emit::{Declared, What};
-use crate::meson::interpreter::Interpreter;
+use crate::meson::interpreter::{Interpreter, depth_above};
 use crate::meson::objects::{Object, Source};
 use crate::meson::{Call, Value};
 use crate::model::Step;
@@ -114,13 +114,8 @@ impl Interpreter<'_> {
                 Source::Processed(list) => earlier.push(list),
             }
         }
-        let depth = 1 + earlier.iter().map(|list| list.depth).max().unwrap_or(0);
-        if depth > limits::MESON_CHAIN {
-            return Err(Error::invalid(format!(
-                "generators feed each other past the limit of {}",
-                limits::MESON_CHAIN
-            )));
-        }
+        let depth =
+            depth_above(earlier.iter().map(|list| list.depth), "generators feed each other")?;
         let mut placeholders = self.folder_placeholders();
         placeholders.push(("SOURCE_DIR", self.main_project().source.clone()));
         let (generator, span, environment) =

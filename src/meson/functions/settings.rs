@@ -1,6 +1,6 @@
 //! The compiler and linker arguments that options stand for, as Meson spells them for GCC and Clang.
 
-use crate::base::{Error, Result, Span, text};
+use crate::base::{Result, Span};
 use crate::meson::interpreter::{Interpreter, unsupported};
 use crate::meson::objects::Side;
 use crate::meson::options::Options;
@@ -86,20 +86,17 @@ impl Interpreter<'_> {
         ]);
         let standards = options.text(&self.per_machine(&format!("{}_std", language.key()), side));
         let standards = Vec::from_iter(standards.split(',').map(str::trim));
-        // Of several, the first that the compiler has.
-        for (index, standard) in standards.iter().enumerate() {
+        // Of several, the first that the compiler has. The last is taken without asking.
+        for (index, standard) in standards.iter().enumerate().take_while(|(_, it)| **it != "none") {
             let flag = format!("-std={standard}");
-            if *standard == "none" {
-                return Ok(flags);
-            }
             if index + 1 == standards.len()
                 || self.accepts(language, side, &[&flag], false, span)?
             {
                 flags.push(flag);
-                return Ok(flags);
+                break;
             }
         }
-        Err(Error::invalid(format!("the compiler has none of {}", text::list(&standards))))
+        Ok(flags)
     }
 
     /// What comes before a target's own arguments, in the batches that Meson adds it in.

@@ -8,9 +8,9 @@ mod objects;
 pub use ingredients::{libraries, library};
 
 use super::side_of;
-use crate::base::{Error, Result, limits, path};
+use crate::base::{Error, Result, path};
 use crate::meson::emit::{Declared, What};
-use crate::meson::interpreter::{Interpreter, unsupported};
+use crate::meson::interpreter::{Interpreter, depth_above, unsupported};
 use crate::meson::objects::{Binary, Object, Search, Side};
 use crate::meson::options::{Assignment, LANGUAGES, Options};
 use crate::meson::{Call, Value};
@@ -134,13 +134,7 @@ impl Interpreter<'_> {
         let names = naming::names(name, &self.output_folder(call)?, blueprint)?;
         self.make_folder(path::parent(&names.output));
         let (all, (pic, _)) = (self.ingredients(blueprint)?, blueprint.position_independence()?);
-        let depth = 1 + all.libraries().map(|library| library.depth).max().unwrap_or(0);
-        if depth > limits::MESON_CHAIN {
-            let limit = limits::MESON_CHAIN;
-            return Err(Error::invalid(format!(
-                "libraries link each other past the limit of {limit}"
-            )));
-        }
+        let depth = depth_above(all.libraries().map(|it| it.depth), "libraries link each other")?;
         self.plan.linked_modules.extend(all.libraries().filter(|it| it.is_module).map(|it| it.id));
 
         let private = format!("{}.p", names.output);
