@@ -13,6 +13,7 @@ mod generators;
 mod install;
 mod meson_object;
 mod modules;
+mod options;
 mod programs;
 mod project;
 mod settings;
