@@ -1,10 +1,9 @@
 //! `declare_dependency()`, and the methods of every dependency.
 
-use crate::base::{Error, Result, Set, limits};
+use crate::base::{Error, Result, Set, path};
 use crate::meson::functions::{libraries, no_method};
-use crate::meson::interpreter::Interpreter;
+use crate::meson::interpreter::{Interpreter, depth_above};
 use crate::meson::objects::{Dependency, Includes, Object, Origin, Source};
-use crate::meson::paths::or_dot;
 use crate::meson::{Arg, Call, Value};
 use indexmap::IndexMap;
 use std::rc::Rc;
@@ -128,13 +127,7 @@ impl Interpreter<'_> {
     pub fn declare_dependency(&mut self, call: &Call) -> Result<Value> {
         call.only(&KEYWORDS).and(call.arity(0, 0))?;
         let nested = dependencies(&call.list("dependencies"))?;
-        let depth = 1 + nested.iter().map(|it| it.depth).max().unwrap_or(0);
-        if depth > limits::MESON_CHAIN {
-            return Err(Error::invalid(format!(
-                "dependencies hold each other past the limit of {}",
-                limits::MESON_CHAIN
-            )));
-        }
+        let depth = depth_above(nested.iter().map(|it| it.depth), "dependencies hold each other")?;
         let extracted = |arg: Arg| match arg.object() {
             Some(Object::Extracted(objects)) => Ok(objects.clone()),
             _ => Err(arg.expected("extracted objects")),
@@ -166,7 +159,7 @@ impl Interpreter<'_> {
                 .filter(|twin| twin.is_empty() || self.configured.folders.contains(*twin))
                 .chain([source])
         });
-        folders.map(|folder| [option, or_dot(folder)].concat()).collect()
+        folders.map(|folder| [option, path::or_dot(folder)].concat()).collect()
     }
 
     /// For compiling, and for linking.
@@ -211,7 +204,7 @@ impl Interpreter<'_> {
                         .iter_mut()
                         .for_each(|library| *library = library.pick(kind == "as_static"))
                 };
-                let mut copy = if call.flag("recursive")? == Some(true) {
+                let mut copy = if call.is_on("recursive")? {
                     dependency.changed(&pick)
                 } else {
                     (**dependency).clone()
@@ -223,10 +216,7 @@ impl Interpreter<'_> {
                 const PARTS: [&str; 5] =
                     ["compile_args", "link_args", "links", "includes", "sources"];
                 call.only(&PARTS)?;
-                let kept = PARTS
-                    .iter()
-                    .map(|part| Ok(call.flag(part)? == Some(true)))
-                    .collect::<Result<Vec<_>>>()?;
+                let kept = PARTS.iter().map(|part| call.is_on(part)).collect::<Result<Vec<_>>>()?;
                 let keep = |it: &mut Dependency| {
                     it.compile.retain(|_| kept[0]);
                     it.link.retain(|_| kept[1]);

@@ -49,11 +49,10 @@ impl Interpreter<'_> {
             let check = ["/bin/sh", "-c", script, &status.to_string()].map(String::from);
             command.words.splice(..0, check.into_iter().chain(runner));
         }
-        let protocol = match call.string("protocol")?.as_deref() {
-            None | Some("exitcode") => Protocol::ExitCode,
-            Some("gtest") => Protocol::GoogleTest,
-            Some("tap") => Protocol::Tap,
-            Some(other) => return Err(unsupported(&format!("the test protocol `{other}`"))),
+        let name = call.string("protocol")?.unwrap_or_else(|| Protocol::NAMES[0].0.into());
+        let Some((_, protocol)) = Protocol::NAMES.into_iter().find(|(known, _)| *known == name)
+        else {
+            return Err(unsupported(&format!("the test protocol `{name}`")));
         };
         let project =
             if self.parents.is_empty() { &self.project.name } else { &self.project.subproject };
@@ -81,7 +80,7 @@ impl Interpreter<'_> {
             suites: suites.collect(),
             should_fail: call.flag("should_fail")?.or(call.flag("expected_fail")?) == Some(true),
             protocol,
-            alone: call.flag("is_parallel")? == Some(false),
+            alone: call.is_off("is_parallel")?,
             on_target: command.on_target,
         };
         let declared = Declared::new(
@@ -130,7 +129,7 @@ impl Interpreter<'_> {
             "is_default",
             "timeout_multiplier",
         ])?;
-        if call.flag("is_default")? == Some(true) && self.parents.is_empty() {
+        if call.is_on("is_default")? && self.parents.is_empty() {
             let wrapper = call.list("exe_wrapper");
             self.plan.test_setup = Some(Rc::new(Setup {
                 wrapper: if wrapper.is_empty() {

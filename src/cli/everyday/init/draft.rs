@@ -1,7 +1,7 @@
 //! Guesses a recipe: a program for each `main`, and libraries of the rest.
 
 use super::scan::File;
-use crate::base::{Map, Set, path};
+use crate::base::{Map, Set, path, text};
 use crate::model::Language;
 use std::collections::BTreeSet;
 
@@ -106,11 +106,6 @@ fn folder_for<'a>(file: &'a str, name: &str, is_quoted: bool) -> Option<&'a str>
     (is_quoted || is_for_headers || name.contains('/')).then_some(folder)
 }
 
-fn stem(file: &str) -> &str {
-    let name = path::file_name(file);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-}
-
 fn has_test<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
     words.any(|word| matches!(word, "test" | "tests"))
 }
@@ -120,7 +115,7 @@ fn is_among_tests(file: &str) -> bool {
 }
 
 fn is_test(file: &str) -> bool {
-    is_among_tests(file) || has_test(stem(file).split(['_', '-']))
+    is_among_tests(file) || has_test(path::stem(file).split(['_', '-']))
 }
 
 /// Takes out the files that define what a file beside other programs does too, since a linker
@@ -195,14 +190,12 @@ pub fn recipe(folder: &str, tree: &[File]) -> String {
     }
     let mut taken = Set::from_iter(library.iter().chain(&testing).cloned());
     for File { path: file, .. } in programs {
-        let wanted = match (stem(file), path::file_name(path::parent(file))) {
+        let wanted = match (path::stem(file), path::file_name(path::parent(file))) {
             ("main", "" | "src" | "source") => name.clone(),
             ("main", folder) => plain_name(folder),
             (stem, _) => plain_name(stem),
         };
-        let numbered = (2..).map(|number| format!("{wanted}_{number}"));
-        let mut names = std::iter::once(wanted.clone()).chain(numbered);
-        let program = names.find(|it| taken.insert(it.clone())).expect("the numbers never end");
+        let program = text::free_name(&wanted, |name| taken.insert(name.clone()));
         let own = rivals.iter().filter(|(_, home)| *home == path::parent(file)).map(|it| it.0);
         let used = testing.as_ref().filter(|_| is_test(file)).or(library.as_ref());
         text += &heading("executable", &program);

@@ -8,9 +8,9 @@ mod objects;
 pub use ingredients::{libraries, library};
 
 use super::side_of;
-use crate::base::{Error, Result, limits, path};
+use crate::base::{Error, Result, path};
 use crate::meson::emit::{Declared, What};
-use crate::meson::interpreter::{Interpreter, unsupported};
+use crate::meson::interpreter::{Interpreter, depth_above, unsupported};
 use crate::meson::objects::{Binary, Object, Search, Side};
 use crate::meson::options::{Assignment, LANGUAGES, Options};
 use crate::meson::{Call, Value};
@@ -46,7 +46,7 @@ impl Blueprint<'_> {
     /// Whether modules may use the symbols of an executable.
     fn exports(&self) -> Result<bool> {
         let has_import_library = self.call.get("implib").is_some_and(|it| it.value != false.into());
-        Ok(self.call.flag("export_dynamic")? == Some(true) || has_import_library)
+        Ok(self.call.is_on("export_dynamic")? || has_import_library)
     }
 
     /// Whether its code is for a shared library, and whether it is for an executable that can move.
@@ -71,7 +71,7 @@ impl Blueprint<'_> {
         let is_beside_programs = self.linkage == Linkage::Executable
             || self.is_for_windows() && !self.is_static() && !self.is_module;
         let usual = self.options.folder(if is_beside_programs { "bindir" } else { "libdir" });
-        let is_installed = self.call.flag("install")? == Some(true);
+        let is_installed = self.call.is_on("install")?;
         let folder = given.clone().unwrap_or(Some(usual)).filter(|_| is_installed);
         Ok((folder.map(|folder| self.options.installed(&folder)), given.flatten()))
     }
@@ -95,7 +95,7 @@ impl Interpreter<'_> {
         if unity == "on" || unity == "subprojects" && !self.parents.is_empty() {
             return Err(unsupported("unity builds"));
         }
-        if call.flag("prelink")? == Some(true) {
+        if call.is_on("prelink")? {
             return Err(unsupported("`prelink`"));
         }
         self.project.has_target = true;
@@ -134,13 +134,7 @@ impl Interpreter<'_> {
         let names = naming::names(name, &self.output_folder(call)?, blueprint)?;
         self.make_folder(path::parent(&names.output));
         let (all, (pic, _)) = (self.ingredients(blueprint)?, blueprint.position_independence()?);
-        let depth = 1 + all.libraries().map(|library| library.depth).max().unwrap_or(0);
-        if depth > limits::MESON_CHAIN {
-            let limit = limits::MESON_CHAIN;
-            return Err(Error::invalid(format!(
-                "libraries link each other past the limit of {limit}"
-            )));
-        }
+        let depth = depth_above(all.libraries().map(|it| it.depth), "libraries link each other")?;
         self.plan.linked_modules.extend(all.libraries().filter(|it| it.is_module).map(|it| it.id));
 
         let private = format!("{}.p", names.output);
@@ -155,7 +149,7 @@ impl Interpreter<'_> {
             (leading[language], arguments[language]) = self.compile_flags(blueprint, language)?;
         }
         let linking = self.linking(blueprint, &all, &sorted)?;
-        let implicit = call.flag("implicit_include_directories")? != Some(false);
+        let implicit = !call.is_off("implicit_include_directories")?;
         let own = [self.source_folder(), self.build_folder()].into_iter().filter(|_| implicit);
         let search = Search {
             made: sorted.folders.into_iter().filter(|_| implicit).collect(),
@@ -163,7 +157,7 @@ impl Interpreter<'_> {
             own: own.chain(sorted.has_private.then_some(private)).collect(),
         };
         let (installed, own_folder) = blueprint.folders()?;
-        let default = installed.is_some() || call.flag("build_by_default")? != Some(false);
+        let default = installed.is_some() || !call.is_off("build_by_default")?;
         let binary = Rc::new(Binary {
             id: self.plan.targets.len(),
             name: name.into(),

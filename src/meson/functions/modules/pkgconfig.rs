@@ -8,7 +8,6 @@ use crate::meson::functions::{library, needed};
 use crate::meson::interpreter::Interpreter;
 use crate::meson::objects::{Dependency, Library, Object, Origin};
 use crate::meson::options::{FOLDERS, Options};
-use crate::meson::paths::stem;
 use crate::meson::{Arg, Call, Value};
 use crate::model::Goods;
 use std::collections::BTreeSet;
@@ -241,7 +240,7 @@ impl Lists {
                     (binary.own_folder.clone(), binary.names.short.clone())
                 }
                 Linked::Library(Library::Made(custom, index)) => {
-                    let name = stem(path::file_name(&custom.outputs[*index]));
+                    let name = path::stem(&custom.outputs[*index]);
                     (
                         custom.installed[*index].clone(),
                         name.strip_prefix("lib").unwrap_or(name).to_owned(),
@@ -271,7 +270,7 @@ fn variable_lines(lists: &Lists, prefix: &str, options: &Options, call: &Call) -
     let is_named =
         |name: &str| own.iter().any(|(_, value)| value.starts_with(&format!("${{{name}}}")));
     let is_defined = |name: &str| own.iter().any(|(known, _)| known == name);
-    let has_code = call.flag("dataonly")? != Some(true);
+    let has_code = !call.is_on("dataonly")?;
     let is_needed = |name: &&str| match *name {
         _ if is_defined(name) => false,
         "prefix" => has_code || FOLDERS.iter().any(|name| is_named(name) && !is_defined(name)),
@@ -326,7 +325,7 @@ impl Interpreter<'_> {
         lists.cflags.extend(call.strings("extra_cflags")?);
         lists.remove_repeats();
 
-        let has_code = call.flag("dataonly")? != Some(true);
+        let has_code = !call.is_on("dataonly")?;
         let usual = main_binary
             .and_then(|it| it.own_folder.clone())
             .unwrap_or_else(|| options.folder(if has_code { "libdir" } else { "datadir" }));
