@@ -23,62 +23,69 @@ pub struct Launch<'a> {
 }
 
 /// All that the child touches. It shares our memory, so it must not allocate or take a lock.
-struct Prepared<'a> {
+pub struct Prepared<'a> {
     launch: &'a Launch<'a>,
     arguments: Vec<*const c_char>,
     environment: Vec<*const c_char>,
     folder: CString,
     parent: libc::pid_t,
     errno: AtomicI32,
+    stack: Vec<u128>,
+    /// What the pointers lead to.
+    _words: [Vec<CString>; 2],
 }
 
-/// The child leads a new process group, and is killed if the calling thread ends before it.
-pub fn launch(launch: &Launch) -> io::Result<Pid> {
-    let arguments =
-        launch.arguments.iter().map(|&word| CString::new(word)).collect::<Result<Vec<_>, _>>()?;
-    let environment = launch
-        .environment
-        .iter()
-        .map(|word| CString::new(word.as_str()))
-        .collect::<Result<Vec<_>, _>>()?;
-    let pointers = |words: &[CString]| {
-        words.iter().map(|word| word.as_ptr()).chain([std::ptr::null()]).collect()
-    };
-    let prepared = Prepared {
-        launch,
-        arguments: pointers(&arguments),
-        environment: pointers(&environment),
-        folder: CString::new(launch.folder)?,
-        parent: rustix::process::getpid().as_raw_pid(),
-        errno: AtomicI32::new(0),
-    };
-    let mut stack = Vec::<u128>::with_capacity(4096);
-    // SAFETY: this thread sleeps until the child has started the program or exited, so `prepared`
-    // and `stack` outlive their use. With signals blocked, no handler of ours runs in the child.
-    let pid = unsafe {
-        let mut all = std::mem::zeroed();
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, std::ptr::null_mut());
-        let top = stack.as_mut_ptr().add(stack.capacity()).cast();
-        libc::clone(
-            child,
-            top,
-            libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD,
-            (&raw const prepared).cast_mut().cast(),
-        )
-    };
-    let pid = Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?;
-    match prepared.errno.load(Ordering::SeqCst) {
-        0 => Ok(pid),
-        errno => {
-            _ = rustix::process::waitpid(Some(pid), rustix::process::WaitOptions::empty());
-            Err(io::Error::from_raw_os_error(errno))
+impl Launch<'_> {
+    pub fn prepare(&self) -> io::Result<Prepared<'_>> {
+        let arguments =
+            self.arguments.iter().map(|&word| CString::new(word)).collect::<Result<Vec<_>, _>>()?;
+        let environment = self
+            .environment
+            .iter()
+            .map(|word| CString::new(word.as_str()))
+            .collect::<Result<Vec<_>, _>>()?;
+        let pointers = |words: &[CString]| {
+            words.iter().map(|word| word.as_ptr()).chain([std::ptr::null()]).collect()
+        };
+        Ok(Prepared {
+            launch: self,
+            arguments: pointers(&arguments),
+            environment: pointers(&environment),
+            folder: CString::new(self.folder)?,
+            parent: rustix::process::getpid().as_raw_pid(),
+            errno: AtomicI32::new(0),
+            stack: Vec::with_capacity(4096),
+            _words: [arguments, environment],
+        })
+    }
+}
+
+impl Prepared<'_> {
+    /// The child leads a new process group, and is killed if the calling thread ends before it.
+    pub fn start(&mut self) -> io::Result<Pid> {
+        // SAFETY: this thread sleeps until the child has started the program or exited, so `self`
+        // outlives its use. With signals blocked, no handler of ours runs in the child.
+        let pid = unsafe {
+            let mut all = std::mem::zeroed();
+            libc::sigfillset(&mut all);
+            libc::pthread_sigmask(libc::SIG_SETMASK, &all, std::ptr::null_mut());
+            let top = self.stack.as_mut_ptr().add(self.stack.capacity()).cast();
+            let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+            libc::clone(child, top, flags, (&raw const *self).cast_mut().cast())
+        };
+        let pid = Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?;
+        match self.errno.swap(0, Ordering::SeqCst) {
+            0 => Ok(pid),
+            errno => {
+                _ = rustix::process::waitpid(Some(pid), rustix::process::WaitOptions::empty());
+                Err(io::Error::from_raw_os_error(errno))
+            }
         }
     }
 }
 
 extern "C" fn child(prepared: *mut c_void) -> c_int {
-    // SAFETY: `launch` passes a live `Prepared`, whose strings all end in NUL. Each call here is
+    // SAFETY: `start` passes a live `Prepared`, whose strings all end in NUL. Each call here is
     // a plain system call.
     unsafe {
         let prepared = &*prepared.cast::<Prepared>();

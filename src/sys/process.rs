@@ -1,7 +1,7 @@
 //! Runs a command in a process group of its own, and leaves nothing of it behind.
 
 use super::aid::Aid;
-use super::launch::{Launch, launch};
+use super::launch::{Launch, Prepared};
 use super::observe::{self, Access, Listener, Observer};
 use super::{Jobs, fs, sandbox, strays};
 use crate::base::{Error, Result, limits, text};
@@ -124,14 +124,19 @@ pub fn run(spawn: &Spawn, mut observer: Option<&mut dyn Observer>) -> Result<Fin
     let group = OnceLock::new();
     let (sender, receiver) = mpsc::channel();
     let (status, watched) = std::thread::scope(|scope| {
+        let (serving, closed) = mpsc::channel::<()>();
         // Filters and Landlock bind a thread for good, so each command gets a thread of its own.
         let parent = scope.spawn(|| {
-            let (_running, sender) = (running_end, sender);
+            let (running, sender, closed) = (running_end, sender, closed);
+            let mut prepared = command.prepare()?;
             if let Some(folders) = spawn.writable {
                 _ = sandbox::confine(folders, !spawn.offline);
             }
             _ = sender.send(observing.then(|| observe::install(!spawn.offline).ok()).flatten());
-            start_and_wait(&command, &group)
+            let ended = start_and_wait(&mut prepared, &group);
+            drop(running);
+            _ = closed.recv();
+            ended
         });
         let mut listener = receiver.recv().ok().flatten().map(Listener::new);
         if let (None, Some(observer)) = (&listener, &mut observer) {
@@ -139,6 +144,7 @@ pub fn run(spawn: &Spawn, mut observer: Option<&mut dyn Observer>) -> Result<Fin
         }
         let watched =
             watch(listener.as_mut().zip(observer.as_deref_mut()), log, &running, spawn, &group);
+        drop((listener, serving));
         if let (Some(observer), Some(aid)) = (observer, &mut aid) {
             match aid.missing_paths() {
                 Some(paths) => paths.split_terminator('\0').for_each(|path| observer.missed(path)),
@@ -206,15 +212,15 @@ pub(super) fn memory_file(content: &[u8]) -> io::Result<File> {
     Ok(file)
 }
 
-fn start_and_wait(command: &Launch, group: &OnceLock<Pid>) -> io::Result<(ExitStatus, u64)> {
+fn start_and_wait(command: &mut Prepared, group: &OnceLock<Pid>) -> io::Result<(ExitStatus, u64)> {
     // A program that was just written is busy until every child started meanwhile has let go.
-    let mut started = launch(command);
+    let mut started = command.start();
     for _ in 0..100 {
         if !started.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::ExecutableFileBusy) {
             break;
         }
         std::thread::sleep(Duration::from_millis(5));
-        started = launch(command);
+        started = command.start();
     }
     let pid = started?;
     group.get_or_init(|| pid);

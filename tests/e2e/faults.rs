@@ -1,6 +1,6 @@
 //! Kills, full disks, damaged files, rivals and unruly actions.
 
-use crate::support::{BUILD, Fixture, files_below, wait_until};
+use crate::support::{BUILD, Fixture, TEPUI, files_below, wait_until};
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 
@@ -239,4 +239,21 @@ fn lost_list_of_created_files_leaves_no_ghost() {
     app.write(&format!("{BUILD}/.tepui/created"), "damaged");
     app.remove("part/0.c");
     assert_eq!(app.value(), 1);
+}
+
+/// As the C library's allocator now and then does.
+#[test]
+fn a_thread_of_ours_that_opens_a_file_as_it_ends_does_not_hang() {
+    let library = "#include <fcntl.h>\n#include <pthread.h>\n#include <signal.h>
+        static void last(void *unused) { open(\"/dev/null\", O_RDONLY | O_CLOEXEC); }
+        int pthread_sigmask(int how, const sigset_t *set, sigset_t *old) {
+            pthread_key_t key;
+            pthread_key_create(&key, last);
+            pthread_setspecific(key, \"\");
+            return sigprocmask(how, set, old);
+        }";
+    let app = Fixture::app("", "#define VALUE 0").with("../late.c", library);
+    app.shell("cc -shared -fPIC ../late.c -o ../late.so");
+    app.shell(&format!("LD_PRELOAD=$PWD/../late.so timeout -s KILL 60 '{TEPUI}' build"));
+    assert!(app.output("bin/app").exists());
 }

@@ -5,12 +5,18 @@ use crate::sys::aid;
 use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, sock_filter};
 use std::io;
 use std::os::fd::{FromRawFd, OwnedFd};
+use std::sync::OnceLock;
 
 /// Filters the calling thread and all that it starts, and returns the filter's listener.
 /// The rest of the process stays unfiltered, so another thread can serve the listener.
+///
+/// Until the listener is closed, the thread must neither free memory nor end. The C library may
+/// open a file in `/proc` for that, and would wait with a lock that the serving thread needs.
 pub fn install(network: bool) -> io::Result<OwnedFd> {
-    let mut code = program(ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?, network);
-    let program = libc::sock_fprog { len: code.len() as u16, filter: code.as_mut_ptr() };
+    static PROGRAMS: [OnceLock<Vec<sock_filter>>; 2] = [const { OnceLock::new() }; 2];
+    let architecture = ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?;
+    let code = PROGRAMS[usize::from(network)].get_or_init(|| program(architecture, network));
+    let program = libc::sock_fprog { len: code.len() as u16, filter: code.as_ptr().cast_mut() };
     // Without the second flag some kernels turn on a mitigation that slows compilers down.
     let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
     // SAFETY: `program` points at `code`, which outlives both calls.
