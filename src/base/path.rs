@@ -33,7 +33,9 @@ pub fn parent(path: &str) -> &str {
 
 /// `folder` and each folder above it.
 pub fn upward(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder), |&folder| (folder != "/").then(|| parent(folder)))
+    std::iter::successors(Some(folder), |&folder| {
+        Some(parent(folder)).filter(|it| !["", folder].contains(it))
+    })
 }
 
 pub fn file_name(path: &str) -> &str {

@@ -173,6 +173,11 @@ impl Language {
         }
     }
 
+    pub fn is_header(file: &str) -> bool {
+        let extensions = ["h", "hh", "hpp", "hxx", "h++", "H", "inc", "inl", "ipp", "def", "tcc"];
+        extensions.contains(&path::extension(file))
+    }
+
     pub fn is_assembly(file: &str) -> bool {
         matches!(path::extension(file), "s" | "S")
     }

@@ -26,7 +26,6 @@ pub const VISIBILITIES: [(&str, Option<&str>); 3] =
     [("default", None), ("hidden", Some("hidden")), ("protected", Some("protected"))];
 pub const PRECOMPILE: [(&str, Precompile); 3] =
     [("exact", Precompile::Exact), ("always", Precompile::Always), ("never", Precompile::Never)];
-const HEADERS: [&str; 9] = ["h", "hh", "hpp", "hxx", "h++", "H", "inc", "inl", "def"];
 
 impl Resolver<'_> {
     /// Also gives what the target's name means in an expression: its file or folder.
@@ -280,7 +279,7 @@ fn sources(fields: &Fields, place: &Place, world: &dyn World) -> Step<(Vec<Strin
     let mut sources = Vec::new();
     for word in fields.words("sources")? {
         for file in glob::expand_existing(&word, place, world)? {
-            if !skipped.insert(file.clone()) || HEADERS.contains(&path::extension(&file)) {
+            if !skipped.insert(file.clone()) || Language::is_header(&file) {
                 continue;
             }
             if Language::of(&file).is_some() {

@@ -115,6 +115,6 @@ fn changes(watcher: &mut Watcher, watched: &Watched, ignored: &Set<Change>) -> R
 
 fn is_input(change: &Change, watched: &Watched) -> bool {
     let Change::Path(file) = change else { return true };
-    let is_code = Language::of(file).is_some() || super::init::is_header(file);
+    let is_code = Language::of(file).is_some() || Language::is_header(file);
     watched.files.contains(file) || watched.ways.contains(file) || is_code && fs::is_file(file)
 }

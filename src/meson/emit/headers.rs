@@ -5,13 +5,11 @@
 //! whose generator needs nothing compiled.
 
 use super::{Declared, Makers, What, reached};
-use crate::base::{Roots, Set, path};
+use crate::base::{Roots, Set};
 use crate::meson::objects::Binary;
+use crate::model::Language;
 use indexmap::IndexSet;
 use std::rc::Rc;
-
-const HEADERS: [&str; 11] =
-    ["h", "hh", "hpp", "hxx", "h++", "H", "inc", "inl", "ipp", "def", "tcc"];
 
 pub struct Headers<'a> {
     /// Those that a default build makes without a compiler.
@@ -52,8 +50,7 @@ impl<'a> Headers<'a> {
         for (place, one) in declared.iter().enumerate() {
             let What::Step(step) = &one.what else { continue };
             is_early[place] = earlier[place].iter().all(|&other| is_early[other]);
-            let headers =
-                step.outputs.iter().filter(|file| HEADERS.contains(&path::extension(file)));
+            let headers = step.outputs.iter().filter(|file| Language::is_header(file));
             early.extend(headers.filter(|_| is_early[place] && is_wanted[place]));
         }
         Self { early }

@@ -108,7 +108,7 @@ impl Watched {
     fn look_at(&mut self, ask: Ask, given: &str) {
         self.follow(given);
         let mut missing = None;
-        for part in path::upward(given).take_while(|part| !part.is_empty()) {
+        for part in path::upward(given) {
             let Ok(real) = fs::canonical(part) else {
                 missing = Some(path::file_name(part));
                 continue;

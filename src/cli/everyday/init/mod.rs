@@ -3,8 +3,6 @@
 mod draft;
 mod scan;
 
-pub use scan::is_header;
-
 use crate::base::{Error, Result, path};
 use crate::cli::report::Reporter;
 use crate::recipe::{FILE_NAME, MESON_FILE};

@@ -18,10 +18,6 @@ pub struct File {
     pub symbols: Vec<String>,
 }
 
-pub fn is_header(file: &str) -> bool {
-    matches!(path::extension(file), "h" | "hh" | "hpp" | "hxx" | "inc" | "inl")
-}
-
 /// Sorted by path. A folder that does not exist yet has none.
 pub fn tree(top: &str) -> Result<Vec<File>> {
     let (mut files, mut unvisited) =
@@ -35,7 +31,9 @@ pub fn tree(top: &str) -> Result<Vec<File>> {
             } else if kind == EntryKind::Folder {
                 let is_built = BUILD_MARKS.iter().any(|mark| fs::exists(&path::join(&real, mark)));
                 unvisited.extend((!is_built).then_some(relative));
-            } else if (Language::of(&name).is_some() || is_header(&name)) && fs::is_file(&real) {
+            } else if (Language::of(&name).is_some() || Language::is_header(&name))
+                && fs::is_file(&real)
+            {
                 files.push(file(&relative, &String::from_utf8_lossy(&fs::read(&real)?)));
             }
         }
