@@ -7,7 +7,6 @@ use super::disk::{intern_in, query_in};
 use super::{Answer, Ask, Disk, Query, QueryId};
 use crate::base::{Digest, Roots, codec, path};
 use crate::sys::{Sight, Stamp};
-use indexmap::Equivalent;
 use std::sync::{Arc, OnceLock};
 
 pub struct Group {
@@ -120,31 +119,30 @@ impl Disk {
             let table = self.table.read();
             let is_open = |&(id, then): &(QueryId, _)| table[id.0 as usize].answer() != Some(then);
             at += facts[at..].iter().position(is_open)?;
-            let (id, then) = facts[at];
-            // Compilers ask of each source whether it is a link, and one look can answer that too.
-            let query = query_in(&table, id);
-            let link = Query { subject: query.subject.as_str(), ask: Ask::Link };
-            let is_pair = |next: &&(QueryId, _)| {
-                query.ask == Ask::Content
-                    && is_open(next)
-                    && link.equivalent(query_in(&table, next.0))
-            };
-            let pair = facts
-                .get(at + 1)
-                .filter(is_pair)
-                .map(|next| (next.0, self.roots.real(link.subject)));
             drop(table);
-            if let Some((link, real)) = pair
-                && let plain @ Stamp::Content { .. } =
-                    Stamp::settled(|| Stamp::of(Sight::PlainFile, &real))
-            {
-                self.answer_with(id, |_| plain);
-                self.answer_with(link, |_| Stamp::Other);
+            if let [(content, Answer::File { .. }), (link, Answer::Other), ..] = facts[at..] {
+                self.look_once(content, link);
             }
-            if self.answer(id) != then {
+            if self.answer(facts[at].0) != facts[at].1 {
                 return Some(at);
             }
             at += 1;
+        }
+    }
+
+    /// Compilers ask of each source whether it is a link, and one look can answer that too.
+    fn look_once(&self, content: QueryId, link: QueryId) {
+        let table = self.table.read();
+        let [first, second] = [content, link].map(|id| query_in(&table, id));
+        if (first.ask, second.ask) != (Ask::Content, Ask::Link) || first.subject != second.subject {
+            return;
+        }
+        let real = self.roots.real(&first.subject);
+        drop(table);
+        if let plain @ Stamp::Content { .. } = Stamp::settled(|| Stamp::of(Sight::PlainFile, &real))
+        {
+            self.answer_with(content, |_| plain);
+            self.answer_with(link, |_| Stamp::Other);
         }
     }
 }
