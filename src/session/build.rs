@@ -238,10 +238,10 @@ impl Loaded<'_> {
             let outputs = record.outcome.outputs.iter().map(|output| &output.path);
             recorded.extend(outputs.clone().filter(|_| folder.is_adopting()).cloned());
             let has_lost = |action: &Action, file: &str| {
-                !action.owns(file)
-                    && action.inputs.iter().all(|input| **input != *file)
-                    && (folder.is_configured(file)
-                        || graph.producer(file).is_some_and(|id| graph[id].name != action.name))
+                let name = file.trim_end_matches('/');
+                !action.owns(name)
+                    && action.inputs.iter().all(|input| **input != *name)
+                    && (folder.is_configured(name) || graph.declares(name))
             };
             let is_current = actions
                 .get(name)

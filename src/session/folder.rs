@@ -224,7 +224,7 @@ impl BuildFolder {
     }
 
     pub fn is_configured(&self, file: &str) -> bool {
-        !file.ends_with('/') && self.configured.contains(file)
+        self.configured.contains(file)
     }
 
     /// Makes the folders that were laid out, which go away when their last file does.

@@ -106,3 +106,14 @@ fn a_dry_run_does_not_spoil_the_mending_of_a_damaged_list() {
     fixture.tepui("clean").succeeds();
     assert!(!fixture.output("y").exists());
 }
+
+#[test]
+fn a_step_that_adds_to_the_folder_of_another_is_remembered() {
+    let fixture = project(
+        "html = custom_target(output: 'html', command: ['mkdir', '-p', 'html'])
+         custom_target(output: 'done', command: ['touch', 'done', 'html/more'], depends: html, build_by_default: true)",
+    );
+    fixture.build("");
+    fixture.shell("touch meson.build");
+    assert_eq!(fixture.build("--no-cache").ran(), [""; 0]);
+}
