@@ -307,11 +307,11 @@ impl Graph {
 
     /// The action that owns `folder` or one above it.
     fn owner(&self, folder: &str) -> Option<ActionId> {
-        let above = folder.rmatch_indices('/').map(|(slash, _)| &folder[..slash]);
         // Nothing is ever below a program, even where `#include "program/x.h"` looks there.
         let makes_folder = |&id: &ActionId| self[id].folder.is_some() || self[id].is_step();
-        let folders = [folder].into_iter().chain(above);
-        folders.filter_map(|folder| self.producers.get(folder).copied()).find(makes_folder)
+        path::upward(folder)
+            .filter_map(|folder| self.producers.get(folder).copied())
+            .find(makes_folder)
     }
 
     /// Whether `path` is one of [`Self::outputs`].

@@ -123,7 +123,7 @@ fn is_test(file: &str) -> bool {
 fn take_rivals<'a>(members: &mut Vec<&'a File>, programs: &[&'a File]) -> Vec<(&'a str, &'a str)> {
     let folders = Set::from_iter(programs.iter().map(|it| path::parent(&it.path)));
     let home = |file: &'a File| {
-        let above = file.path.rmatch_indices('/').map(|(at, _)| &file.path[..at]);
+        let above = path::upward(path::parent(&file.path));
         above.chain([""]).find(|folder| folders.contains(folder))
     };
     let mut homes: Map<&str, Set<Option<&str>>> = Map::default();
